@@ -1,0 +1,9 @@
+"""The pattern gallery, the transition matrix with its CSV, and the paper's Figs. 4 and 5.
+
+python analysis/transitions.py results/transitions.h5 [--out FOLDER]
+"""
+
+from hpc_evo.analysis import script, transitions
+
+if __name__ == "__main__":
+    script.main(transitions.exhibits)

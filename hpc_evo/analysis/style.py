@@ -1,0 +1,68 @@
+"""One look for every figure, in colours that colour-blind readers can tell apart."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+# Okabe and Ito's palette
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+SKY, PURPLE, YELLOW, GREY, BLACK = "#56B4E9", "#CC79A7", "#F0E442", "#808080", "#000000"
+PALETTE = (BLUE, ORANGE, GREEN, RED, SKY, PURPLE, YELLOW, BLACK)
+
+SETTINGS: Any = {
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": "medium",
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 150,
+    "text.parse_math": False,  # users' names stay text
+}
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, size: tuple[float, float] = (6, 4.2), **options: Any
+) -> tuple[Figure, Any]:
+    figure = Figure(size, layout="constrained")
+    return figure, figure.subplots(rows, columns, **options)
+
+
+def shortened(name: str, most: int = 14) -> str:
+    return name if len(name) <= most else name[: most - 1] + "…"
+
+
+def name_ticks(axis: Any, names: Sequence[str], most: int = 20) -> None:
+    step = -(-len(names) // most)
+    shown = range(step - 1, len(names), step)
+    axis.set_ticks(shown, [shortened(names[i]) for i in shown])
+    if axis.axis_name == "x" and max(map(len, names)) > 3:
+        axis.set_tick_params(rotation=90)
+
+
+def cell_colours(count: int) -> NDArray[Any]:
+    if count <= len(PALETTE):
+        return mpl.colors.to_rgba_array(PALETTE[:count])
+    return mpl.colormaps["viridis"](np.linspace(0, 1, count))
+
+
+def draw_grids(
+    axes: Axes, grids: NDArray[Any], names: Sequence[str], colours: NDArray[Any], columns: int
+) -> None:
+    """Grids of cells in rows, each under its name, as one image."""
+    side = grids.shape[1]
+    gap = max(1, side // 6)
+    width, height = side + gap, side + 3 * gap
+    sheet = np.zeros((-(-len(grids) // columns) * height, columns * width, 4))
+    for index, (grid, name) in enumerate(zip(grids, names, strict=True)):
+        top, left = index // columns * height + 2 * gap, index % columns * width
+        sheet[top : top + side, left : left + side] = colours[grid]
+        axes.text(
+            left + side / 2 - 0.5, top - 0.7, shortened(name), ha="center", va="bottom", size=7
+        )
+    axes.imshow(sheet, interpolation="none")
+    axes.set_axis_off()

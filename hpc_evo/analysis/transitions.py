@@ -1,0 +1,119 @@
+"""Figures of a transitions run (Goldsby et al. 2018, Figs. 1, 4 and 5)."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hpc_evo.analysis import style
+from hpc_evo.analysis.exhibit import Exhibit, grid_table
+from hpc_evo.results.reader import Result
+from hpc_evo.stats.detours import summarise_ratios, trimmed_mean
+from hpc_evo.stats.intervals import mean_interval
+
+GALLERY_LIMIT = 400
+
+
+def exhibits(path: Path) -> Iterator[Exhibit]:
+    result = Result(path).require("transitions")
+    yield gallery(result)
+    generations, reached = result["generations"], result["reached"]
+    times = trimmed_mean(generations)
+    pairs = ~np.eye(len(times), dtype=bool)
+    share = reached.mean(axis=-1)[pairs].mean()
+    note = f"{share:.2%} of runs reached their target"
+    note += "; the others count at the cap, so times are lower bounds" * bool(share < 1)
+    yield matrix(result, generations, reached, times, note)
+    yield first_and_second(result, times, note)
+    if len(times) > 2:
+        yield ratios(times, note)
+
+
+def gallery(result: Result) -> Exhibit:
+    grids, names = result["patterns"][:GALLERY_LIMIT], result.labels("pattern")
+    columns = len(grids) if len(grids) <= 8 else int(np.ceil(np.sqrt(len(grids))))
+    rows = -(-len(grids) // columns)
+    figure, axes = style.new_figure(size=(0.75 * columns + 0.3, 0.97 * rows + 0.2))
+    colours = style.cell_colours(result.settings["colours"])
+    style.draw_grids(axes, grids, names[:GALLERY_LIMIT], colours, columns)
+    return Exhibit("patterns", f"{len(grids)} of the {len(names)} target patterns.", figure)
+
+
+def heat_map(values: NDArray[Any], names: list[str], label: str, title: str) -> Any:
+    figure, axes = style.new_figure(size=(6.6, 5.4))
+    figure.colorbar(axes.imshow(values, interpolation="none"), label=label)
+    axes.set(xlabel="target B", ylabel="source A")
+    axes.set_title(title, wrap=True)
+    style.name_ticks(axes.xaxis, names)
+    style.name_ticks(axes.yaxis, names)
+    return figure
+
+
+def matrix(
+    result: Result, generations: NDArray[Any], reached: NDArray[Any], times: NDArray[Any], note: str
+) -> Exhibit:
+    names, pairs = result.labels("source"), ~np.eye(len(times), dtype=bool)
+    interval = mean_interval(generations)
+    table = grid_table(
+        {"source": names, "target": names},
+        mean=interval.mean,
+        low=interval.low,
+        high=interval.high,
+        trimmed_mean=times,
+        replicates=generations.shape[-1],
+        not_reached=(reached == 0).sum(axis=-1),
+    )
+    label = "t(A,B), generations (trimmed mean)"
+    return Exhibit(
+        "transitions",
+        f"A transition takes {interval.mean[pairs].mean():,.0f} generations on average; {note}.",
+        heat_map(np.where(pairs, times, np.nan), names, label, note),
+        {name: column[pairs.ravel()] for name, column in table.items()},
+    )
+
+
+def first_and_second(result: Result, times: NDArray[Any], note: str) -> Exhibit:
+    names, native = result.labels("source"), trimmed_mean(result["native"])
+    pairs = ~np.eye(len(times), dtype=bool).ravel()
+    table = grid_table({"source": names, "target": names}, first=native[:, None], second=times)
+    table = {name: column[pairs] for name, column in table.items()}
+    figure, axes = style.new_figure(size=(5.4, 5.2))
+    crowded = pairs.sum() > 500
+    dots = {"ms": 2, "alpha": 0.3} if crowded else {"ms": 5}
+    axes.plot(table["first"], table["second"], "o", mew=0, c=style.BLUE, rasterized=True, **dots)
+    top = 1.05 * max(native.max(), times.max(), 1)
+    axes.plot([0, top], [0, top], "--", c=style.BLACK, lw=1, label="equal times")
+    axes.set(xlim=(0, top), ylim=(0, top), aspect="equal")
+    axes.set(xlabel="generations from random genomes to A", ylabel="generations from A to B")
+    axes.set_title(note, wrap=True)
+    axes.legend(loc="upper left")
+    return Exhibit(
+        "fig4-first-and-second",
+        f"The second pattern comes faster than the first in"
+        f" {np.mean(table['second'] < table['first']):.1%} of pairs, and faster than from random"
+        f" genomes in {np.mean((times < native).ravel()[pairs]):.1%}"
+        f" ({result['native_reached'].mean():.2%} of first runs reached their target).",
+        figure,
+        table,
+    )
+
+
+def ratios(times: NDArray[Any], note: str) -> Exhibit:
+    summary = summarise_ratios(times)
+    figure, axes = style.new_figure()
+    axes.stairs(summary.counts, summary.edges, fill=True, color=style.BLUE)
+    axes.axvline(1, c=style.RED, label="the detour breaks even")
+    axes.axvline(2, c=style.BLACK, ls="--", label="two steps take twice as long")
+    axes.set(xlabel="r = (t(A,X) + t(X,B)) / t(A,B); the last bin holds all beyond it")
+    axes.set(ylabel="triples", xlim=summary.edges[[0, -1]])
+    axes.set_title(note, wrap=True)
+    axes.legend(loc="upper right")
+    return Exhibit(
+        "fig5-detour-ratios",
+        f"Over {summary.triples:,} triples the detour ratio is {summary.mean:.3f}"
+        f" ± {summary.sd:.3f} (sd), and {summary.share_below_one:.2%} are below 1.",
+        figure,
+        {"from": summary.edges[:-1], "to": summary.edges[1:], "triples": summary.counts},
+    )

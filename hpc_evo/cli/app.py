@@ -1,0 +1,83 @@
+"""The commands, with their flags and help derived from the settings classes."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any, get_origin
+
+from cyclopts import App, CycloptsError, Group, Parameter
+
+from hpc_evo import __version__
+from hpc_evo.cli import inspection
+from hpc_evo.cli.conversion import converted
+from hpc_evo.cli.job_file import read_job_file
+from hpc_evo.errors import InputError
+from hpc_evo.farm.launcher import Ranks
+from hpc_evo.settings.base import Declared
+from hpc_evo.settings.running import Running
+from hpc_evo.studies.catalogue import STUDIES, run_study
+
+_SETTINGS, _RUNNING = Group("Settings", sort_key=0), Group("Running", sort_key=1)
+
+
+def _option(name: str, kind: Any, **details: Any) -> inspect.Parameter:
+    annotation = Annotated[kind, Parameter(show_default=False, required=False, **details)]
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, keyword, default=None, annotation=annotation)
+
+
+def _options(declared: type[Declared], group: Group) -> list[inspect.Parameter]:
+    options = []
+    for field in fields(declared):
+        known = declared.declarations()[field.name]
+        shown = [f"{kind} {value}" for kind, value in known.by.items() if value is not None]
+        if len(set(known.by.values())) == 1 and shown:
+            shown = [str(next(iter(known.by.values())))]
+        default: Any = field.default
+        if default not in (None, (), False):
+            shown = [" ".join(map(str, default)) if isinstance(default, tuple) else str(default)]
+        details = {
+            "help": known.help + f" Default: {', '.join(shown)}." * bool(shown),
+            "consume_multiple": get_origin(field.type) is tuple and not known.repeated,
+            "converter": lambda _, tokens, kind=field.type: converted(kind, tokens),
+            "negative": None if default is True else (),
+        }
+        options.append(_option(field.name, field.type, group=group, **details))
+    return options
+
+
+def _study_command(name: str, ranks: Ranks | None) -> Callable[..., None]:
+    settings_class = STUDIES[name].settings
+
+    def command(*, job: Path | None = None, **flags: Any) -> None:
+        values = (read_job_file(job, name, settings_class, Running) if job else {}) | flags
+        running = Running(
+            **{key: values.pop(key) for key in Running.declarations() & values.keys()}
+        )
+        run_study(name, settings_class(**values), running, ranks)
+
+    job = _option("job", Path, group=_RUNNING, help="A TOML file of settings; flags override it.")
+    options = [*_options(settings_class, _SETTINGS), job, *_options(Running, _RUNNING)]
+    command.__signature__ = inspect.Signature(options)  # type: ignore[attr-defined]
+    command.__annotations__ = {option.name: option.annotation for option in options}
+    command.__doc__ = settings_class.__doc__
+    return command
+
+
+def run_command(arguments: list[str], ranks: Ranks | None) -> int:
+    app = App(
+        name="hpc-evo",
+        help="Replicate evolutionary experiments on threads, MPI or Slurm.",
+        help_format="plaintext",
+        version=__version__,
+    )
+    for name in STUDIES:
+        app.command(_study_command(name, ranks), name=name)
+    for tool in (inspection.status, inspection.replay):
+        app.command(tool)
+    try:
+        command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
+    except CycloptsError as error:
+        raise InputError(str(error)) from None
+    return command(*bound.args, **bound.kwargs) or 0

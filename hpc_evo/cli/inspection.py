@@ -1,0 +1,60 @@
+"""Commands that look at result files. Each imports what it needs, to keep --help quick."""
+
+import time
+from pathlib import Path
+
+from hpc_evo import text
+from hpc_evo.errors import InputError
+
+
+def _files(path: Path) -> list[Path]:
+    from hpc_evo.results.reader import result_files
+
+    if not (files := result_files(path)):
+        raise InputError(f"{path} holds no result file")
+    return files
+
+
+def status(path: Path, /) -> None:
+    """Show how far a result file or folder has got, also while its job runs."""
+    from hpc_evo.results import lock
+    from hpc_evo.results.reader import Result
+
+    for file in _files(path):
+        result = Result(file)
+        done, (wall, cpu), owner = result.done, result.seconds(), lock.holder(file)
+        finished = int(done.sum())
+        state = "complete" if finished == done.size else "stopped; its command resumes it"
+        beating = owner and time.time() - owner["beat"] < lock.PATIENCE_SECONDS
+        if owner and beating and not lock.is_gone(owner):
+            state = f"running (process {owner['pid']} on {owner['host']})"
+        lines = {
+            "study": result.record.stage,
+            "state": state,
+            "tasks": f"{finished:,} of {done.size:,} ({100 * finished // done.size}%)",
+            "time": f"{text.duration(wall)} wall, {text.duration(cpu)} CPU",
+            "settings": ", ".join(f"{key}={value}" for key, value in result.settings.items()),
+            "command": result.attributes["command"],
+        }
+        if 0 < finished < done.size:
+            lines["time"] += f"; about {text.duration(cpu * (done.size / finished - 1))} CPU to go"
+        print(file, *(f"  {label:9} {line}" for label, line in lines.items()), sep="\n")
+
+
+def replay(path: Path, /, *, task: str | None = None, count: int = 3) -> int:
+    """Rerun a few tasks from a file's own record, and confirm that they match.
+
+    Parameters
+    ----------
+    path
+        A result file or folder.
+    task
+        One task: its number, or its labels, such as source=7,replicate=2.
+    count
+        How many finished tasks to choose at random.
+    """
+    from hpc_evo.studies.replay import replay_file
+
+    if count < 1:
+        raise InputError(f"--count must be at least 1, not {count}")
+    return 0 if all([replay_file(file, task, count) for file in _files(path)]) else 1

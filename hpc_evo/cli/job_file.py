@@ -1,0 +1,45 @@
+"""Job files: TOML with one key for each flag."""
+
+import difflib
+import tomllib
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, get_origin
+
+from cyclopts import CycloptsError, Token
+
+from hpc_evo.cli.conversion import converted
+from hpc_evo.errors import InputError
+from hpc_evo.settings.base import Declared
+from hpc_evo.text import read_text
+
+
+def read_job_file(path: Path, command: str, *classes: type[Declared]) -> dict[str, Any]:
+    """The file's values, converted as the same flags would be."""
+    try:
+        table = tomllib.loads(read_text(path, "job file"))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
+    kinds = {field.name: field.type for declared in classes for field in fields(declared)}
+    values = {}
+    for key, value in table.items():
+        name = key.lower().lstrip("-").replace("-", "_")
+        if name not in kinds:
+            close = difflib.get_close_matches(name, kinds, 1)
+            hint = f"did you mean {close[0]!r}?" if close else f"see `hpc-evo {command} --help`"
+            raise InputError(f"{path}: {key!r} is not a setting of {command}; {hint}")
+        if name in values:
+            raise InputError(f"{path} sets {name} twice")
+        values[name] = _converted(kinds[name], value, f"{path}: {key}")
+    return values
+
+
+def _converted(kind: Any, value: Any, where: str) -> Any:
+    items = value if isinstance(value, list) else [value]
+    if isinstance(value, dict) or (isinstance(value, list) and get_origin(kind) is not tuple):
+        raise InputError(f"{where} takes one value")
+    words = [",".join(map(str, item)) if isinstance(item, list) else str(item) for item in items]
+    try:
+        return converted(kind, [Token(value=word) for word in words])
+    except (CycloptsError, ValueError) as error:
+        raise InputError(f"{where}: {str(error).splitlines()[-1]}") from None

@@ -1,0 +1,50 @@
+"""The entry point of every command."""
+
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from typing import NoReturn
+
+from hpc_evo import stopping
+from hpc_evo.errors import JobError, Stopped
+
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+
+
+def main(*command: str) -> NoReturn:
+    stopping.catch_signals()
+    os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))  # the farm already uses every core
+    from hpc_evo.farm.launcher import Ranks, as_master
+
+    def master(ranks: Ranks | None) -> int:
+        def work() -> int:
+            from hpc_evo.cli.app import run_command
+
+            return run_command([*command, *sys.argv[1:]], ranks)
+
+        return exit_status(work)
+
+    status = exit_status(lambda: as_master(master))
+    if status == JobError.exit_status:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)  # without waiting for the threads of a failed job
+    sys.exit(status)  # MPICH says goodbye to its launcher in an exit handler
+
+
+def exit_status(work: Callable[[], int]) -> int:
+    """Turn whatever ends `work` into one message and a status."""
+    try:
+        return work()
+    except Stopped as stop:
+        print(f"stopped by {stop}", file=sys.stderr)
+        return stop.exit_status
+    except JobError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return error.exit_status
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BaseException:  # an exception that escaped on rank 0 would hang the other ranks
+        traceback.print_exc()
+    return JobError.exit_status

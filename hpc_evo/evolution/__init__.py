@@ -1,0 +1,1 @@
+"""Random streams, selection, variation and generation loops. Numba only; no result files."""

@@ -1,0 +1,38 @@
+"""Sizes that are arguments in Python and constants in machine code."""
+
+from typing import Any
+
+from numba import types
+from numba.core.typeconv import Conversion
+from numba.extending import models, register_model, typeof_impl
+
+
+class Fixed(int):
+    """A size that kernels are compiled for, so that loops unroll. Each value compiles once."""
+
+
+class _FixedType(types.Integer):
+    def __init__(self, value: int) -> None:
+        self.value = value
+        super().__init__(f"Fixed({value})", bitwidth=64, signed=True)
+
+    def __str__(self) -> str:
+        return "int64"  # Numba finds the NumPy type by this
+
+    def __repr__(self) -> str:
+        return str(self.name)
+
+    def can_convert_to(self, context: Any, other: Any) -> Any:
+        conversion = context.can_convert(types.int64, other)
+        return conversion and max(conversion, Conversion.promote)
+
+
+@typeof_impl.register(Fixed)
+def _type_of(value: Fixed, _context: Any) -> _FixedType:
+    return _FixedType(int(value))
+
+
+@register_model(_FixedType)
+class _FixedModel(models.IntegerModel):
+    def from_argument(self, builder: Any, value: Any) -> Any:
+        return self.be_type(self.fe_type.value)

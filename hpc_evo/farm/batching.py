@@ -1,0 +1,43 @@
+"""Which tasks go out next, and how many at once."""
+
+import math
+from collections import deque
+
+import numpy as np
+from numpy.typing import NDArray
+
+BATCH_SECONDS = 0.25
+BATCHES_PER_SECOND = 400  # well inside what the master can take
+BATCH_BYTES = 16 * 2**20
+
+
+class Backlog:
+    def __init__(self, done: NDArray[np.bool_], workers: int, task_bytes: int) -> None:
+        edges = np.flatnonzero(np.diff(done.ravel(), prepend=True, append=True)).tolist()
+        self.runs = deque(map(range, edges[::2], edges[1::2]))
+        self.remaining = sum(map(len, self.runs))
+        self.workers = workers
+        self.batch_seconds = max(BATCH_SECONDS, workers / BATCHES_PER_SECOND)
+        self.largest = max(1, BATCH_BYTES // (task_bytes + 64))
+        self.timed_tasks, self.timed_seconds = 0.0, 0.0
+
+    def take(self) -> range:
+        """Enough tasks for a batch's time, by measurement; fewer near the end, to finish level."""
+        size = 1
+        if self.timed_seconds:
+            timely = math.ceil(self.batch_seconds * self.timed_tasks / self.timed_seconds)
+            size = max(1, min(timely, self.largest, self.remaining // (3 * self.workers)))
+        run = self.runs.popleft()
+        self.remaining -= len(run)
+        self.put_back(run[size:])
+        return run[:size]
+
+    def put_back(self, tasks: range) -> None:
+        if tasks:
+            self.runs.appendleft(tasks)
+            self.remaining += len(tasks)
+
+    def learn(self, tasks: int, seconds: float) -> None:
+        memory = 1 - 1 / (2 * self.workers)  # about the last two batches of each worker
+        self.timed_tasks = self.timed_tasks * memory + tasks
+        self.timed_seconds = self.timed_seconds * memory + seconds

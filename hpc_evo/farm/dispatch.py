@@ -1,0 +1,111 @@
+"""The master's loop: hand out batches, store what comes back, and commit every few seconds."""
+
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hpc_evo import stopping
+from hpc_evo.errors import JobError
+from hpc_evo.farm.batching import Backlog
+from hpc_evo.farm.crews import Crew
+from hpc_evo.farm.progress import Progress, note_saved_work
+from hpc_evo.farm.stage import Stage
+from hpc_evo.farm.worker import Batch
+from hpc_evo.results.writer import Writer
+
+COMMIT_SECONDS = 2.0
+POLL_SECONDS = 0.1
+
+
+class Dispatcher:
+    def __init__(
+        self, stage: Stage, crews: Sequence[Crew], writer: Writer, done: NDArray[np.bool_]
+    ) -> None:
+        self.layout, self.crews, self.writer = stage.layout, crews, writer
+        self.workers = sum(crew.size for crew in crews)
+        self.backlog = Backlog(done, self.workers, self.layout.task_bytes)
+        self.progress = Progress(stage.name, int(done.sum()), done.size)
+        self.in_flight: dict[Future[Any], tuple[Crew, range]] = {}
+        self.arrivals: SimpleQueue[Future[Any]] = SimpleQueue()
+        self.next_commit = 0.0
+        for crew in crews:
+            crew.begin(stage)
+
+    def run(self) -> None:
+        """Return when all is done or a stop was asked for, with finished work committed."""
+        try:
+            while (self.in_flight or self.backlog.remaining) and not stopping.reason():
+                self._hand_out()
+                self._collect()
+            self._commit()  # at once: a launcher may kill soon after its signal
+            for future in list(self.in_flight):
+                future.cancel()
+            while self.in_flight:
+                self._collect()
+        except BaseException:
+            stopping.request("a failure")
+            while not self.arrivals.empty():
+                with suppress(JobError):
+                    self._receive(self.arrivals.get())
+            raise
+        finally:
+            self.progress.close()
+            self._commit()
+
+    def _hand_out(self) -> None:
+        patience, deadline = 4 * self.backlog.batch_seconds, stopping.deadline()
+        for crew in self.crews:
+            # A queued batch keeps its worker busy during a commit, but near the end it would wait
+            # while others stand idle.
+            depth = 2 if self.backlog.remaining > 4 * self.workers else 1
+            while self.backlog.remaining and crew.in_flight < depth * crew.size:
+                tasks = self.backlog.take()
+                future = crew.submit(Batch(tasks, patience, deadline))
+                self.in_flight[future] = crew, tasks
+                crew.in_flight += 1
+                future.add_done_callback(self.arrivals.put)
+
+    def _collect(self) -> None:
+        with suppress(Empty):
+            self._receive(self.arrivals.get(timeout=POLL_SECONDS))
+        if time.monotonic() >= self.next_commit and self.writer.uncommitted:
+            self._commit()
+        self.progress.show()
+
+    def _receive(self, future: Future[Any]) -> None:
+        crew, tasks = self.in_flight.pop(future)
+        crew.in_flight -= 1
+        if future.cancelled():
+            return
+        if error := future.exception():
+            raise self._failure(tasks.start, f"{type(error).__name__}: {error}")
+        if (outcome := future.result()) is None:
+            crew.resend_stage()
+            self.backlog.put_back(tasks)
+            return
+        finished = len(outcome.seconds)
+        self.writer.write(tasks[:finished], outcome.rows, outcome.seconds)
+        self.progress.done += finished
+        self.backlog.learn(finished, outcome.wall_seconds)
+        self.backlog.put_back(tasks[finished:])
+        if outcome.failure:
+            raise self._failure(tasks[finished], outcome.failure)
+        if outcome.stopped:
+            stopping.request(outcome.stopped)
+
+    def _failure(self, task: int, cause: str) -> JobError:
+        return JobError(
+            f"task {task} ({self.layout.describe(task)}) failed;"
+            f" finished work is kept in {self.writer.path}\n{cause}"
+        )
+
+    def _commit(self) -> None:
+        if self.writer.commit():
+            note_saved_work()
+        self.next_commit = time.monotonic() + COMMIT_SECONDS

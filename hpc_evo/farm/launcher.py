@@ -1,0 +1,95 @@
+"""Joining the ranks that mpirun or srun started."""
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import Executor
+from typing import Any, NamedTuple, cast
+
+from hpc_evo import stopping
+from hpc_evo.errors import InputError, JobError
+
+# Most specific first: mpirun inside a Slurm job runs its helpers as a step of their own.
+_LAUNCHERS = (
+    ("Open MPI's mpirun", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"),
+    ("a PMI launcher (MPICH's mpirun, or srun --mpi=pmi2)", "PMI_SIZE", "PMI_RANK"),
+    ("srun", "SLURM_STEP_NUM_TASKS", "SLURM_PROCID"),
+)
+NO_LIBRARY = (
+    "mpi4py found no MPI library: load your site's MPI module,"
+    " or on a laptop run `pip install mpich`"
+)
+
+
+class Launch(NamedTuple):
+    launcher: str
+    size: int
+    rank: int
+
+
+class Ranks(NamedTuple):
+    """The other ranks, as rank 0 sees them."""
+
+    executor: Executor
+    workers: int
+    library: str
+
+
+def launch() -> Launch:
+    for launcher, size, rank in _LAUNCHERS:
+        if size in os.environ:
+            return Launch(launcher, int(os.environ[size]), int(os.environ.get(rank, 0)))
+    return Launch("none", 1, 0)
+
+
+def load_mpi() -> Any:
+    try:
+        from mpi4py import MPI
+    except (ImportError, RuntimeError):
+        raise InputError(NO_LIBRARY) from None
+    return MPI
+
+
+def library_name(mpi: Any) -> str:
+    vendor, version = mpi.get_vendor()
+    return f"{vendor} {'.'.join(map(str, version))}"
+
+
+def as_master(master: Callable[[Ranks | None], int]) -> int:
+    """Run `master` on rank 0 while any other ranks serve it, and return this process's status."""
+    started = launch()
+    if started.size == 1:
+        return master(None)
+    try:
+        mpi = _join(started)
+    except InputError:
+        if started.rank:
+            return 0  # a failing copy could get rank 0 killed before it has said why
+        raise
+    from mpi4py.futures import MPICommExecutor
+
+    status = 0
+    with MPICommExecutor(mpi.COMM_WORLD) as executor:
+        if executor is not None:
+            status = master(Ranks(cast(Executor, executor), started.size - 1, library_name(mpi)))
+            if status == JobError.exit_status:
+                # Leaving this block would wait for running tasks. First let the message get out.
+                sys.stderr.flush()
+                time.sleep(0.2)
+                mpi.COMM_WORLD.Abort(status)
+    mpi.Finalize()
+    return status
+
+
+def _join(started: Launch) -> Any:
+    mpi = load_mpi()
+    stopping.catch_signals()  # some libraries install their own handlers
+    if (size := mpi.COMM_WORLD.size) != started.size:
+        mpi.Finalize()
+        raise InputError(
+            f"{started.launcher} started {started.size} processes, but {library_name(mpi)} joined"
+            f" only {size}: the launcher does not match the MPI library. Use the library's own"
+            " mpirun, or srun with --mpi=pmi2 (MPICH) or --mpi=pmix (Open MPI)"
+        )
+    return mpi

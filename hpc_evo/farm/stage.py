@@ -1,0 +1,98 @@
+"""What a study hands to the farm.
+
+A study is a function of its settings and a `Job`. It calls `job.run` with each stage in turn, and
+may plan a stage from the results of earlier ones, as long as it does so deterministically.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+from hpc_evo.results.layout import Layout, Rows
+from hpc_evo.results.reader import Result
+from hpc_evo.results.record import Inputs, Record, digest
+from hpc_evo.settings.base import Settings
+
+#: Every stage class that has been imported, by the name that its files record.
+STAGES: dict[str, type["Stage"]] = {}
+
+
+class Stage(ABC):
+    """Tasks and their datasets, rebuilt anywhere from the settings and inputs alone."""
+
+    study: ClassVar[str]
+    settings_class: ClassVar[type[Settings]]
+
+    def __init_subclass__(cls) -> None:
+        if "study" in vars(cls):
+            STAGES[cls.study] = cls
+
+    def __init__(
+        self,
+        settings: Any,
+        inputs: Inputs | None = None,
+        *,
+        name: str = "",
+        parents: Mapping[str, Result] | None = None,
+    ) -> None:
+        self.settings, self.inputs = settings, dict(inputs or {})
+        self.name = name or self.study
+        self.parents = dict(parents or {})
+
+    @property
+    @abstractmethod
+    def layout(self) -> Layout: ...
+
+    @abstractmethod
+    def run(self, *task: int) -> Rows:
+        """One task's part of each dataset: a pure function of the task's coordinates."""
+
+    @property
+    def dynamics(self) -> int:
+        """The version of the model behind the tasks."""
+        return 1
+
+    @property
+    def memory(self) -> int:
+        """Roughly the bytes that one running task needs."""
+        return self.layout.task_bytes
+
+    def coordinates(self, *task: int | str) -> tuple[Any, ...]:
+        """All that a random stream may depend on."""
+        return (self.settings.seed, self.study, self.name, *task)
+
+    def shortened(self, length: int) -> tuple[Self, float]:
+        """This stage with tasks of at most `length` generations, and how much shorter they are."""
+        full = self.settings.values()
+        names = [name for name in self.settings.lengths if full.get(name, 0) > length]
+        settings = replace(self.settings, **dict.fromkeys(names, length))
+        factor = max((full[name] / length for name in names), default=1.0)
+        return type(self)(settings, self.inputs, name=self.name), factor
+
+    def warm_up(self) -> None:
+        """Compile the kernels, on one rank, so that all the others find them in the cache."""
+        if self.settings.lengths:
+            self.shortened(1)[0].run(*[0] * len(self.layout.tasks))
+
+    @cached_property
+    def record(self) -> Record:
+        return Record(
+            study=self.study,
+            stage=self.name,
+            settings=self.settings.values(),
+            dynamics=self.dynamics,
+            input_hashes={name: digest(array) for name, array in self.inputs.items()},
+            parents={role: result.content_hash for role, result in self.parents.items()},
+        )
+
+    @classmethod
+    def recorded_in(cls, result: Result) -> Self:
+        values: Any = {
+            k: tuple(v) if isinstance(v, list) else v for k, v in result.settings.items()
+        }
+        return cls(cls.settings_class(**values), result.inputs(), name=result.record.stage)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"settings": self.settings, "inputs": self.inputs, "name": self.name, "parents": {}}

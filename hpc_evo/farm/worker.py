@@ -1,0 +1,73 @@
+"""What runs on a worker: one batch of consecutive tasks."""
+
+import pickle
+import time
+import traceback
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hpc_evo import stopping
+from hpc_evo.errors import JobError, Stopped
+from hpc_evo.farm.stage import Stage
+from hpc_evo.results.layout import Rows
+
+
+class Batch(NamedTuple):
+    tasks: range
+    patience: float  # seconds after which the tasks not yet begun are handed back
+    deadline: float
+
+
+class Outcome(NamedTuple):
+    """The results of a batch's first tasks, and why there are no more."""
+
+    rows: Rows
+    seconds: NDArray[np.float32]  # CPU time of each
+    wall_seconds: float
+    stopped: str = ""
+    failure: str = ""
+
+
+def run_batch(stage: Stage, batch: Batch) -> Outcome:
+    layout, began = stage.layout, time.monotonic()
+    rows = layout.empty_rows(len(batch.tasks))
+    points = np.unravel_index(np.arange(batch.tasks.start, batch.tasks.stop), layout.task_shape)
+    clocks, stopped, failure = [time.thread_time()], "", ""
+    try:
+        for row, point in enumerate(zip(*(axis.tolist() for axis in points), strict=True)):
+            stopping.check()
+            values = stage.run(*point)
+            for name, array in rows.items():
+                array[row] = values[name]
+            clocks.append(time.thread_time())
+            if time.monotonic() - began > batch.patience:
+                break
+    except Stopped as stop:
+        stopped = str(stop)
+    except JobError as error:
+        failure = str(error)
+    except BaseException:  # also SystemExit; as text, since not every exception can be pickled
+        failure = traceback.format_exc().rstrip()
+    return Outcome(
+        {name: array[: len(clocks) - 1] for name, array in rows.items()},
+        np.diff(clocks).astype(np.float32),
+        time.monotonic() - began,
+        stopped,
+        failure,
+    )
+
+
+_current: dict[str, Stage] = {}
+
+
+def run_remote_batch(token: str, packed: bytes | None, batch: Batch) -> Outcome | None:
+    """As `run_batch` in another process, which is sent the stage once. None asks for it."""
+    if token not in _current:
+        if packed is None:
+            return None
+        _current.clear()
+        _current[token] = pickle.loads(packed)
+    stopping.set_deadline(batch.deadline)
+    return run_batch(_current[token], batch)

@@ -1,0 +1,1 @@
+"""The models that populations evolve on, behind one contract."""

@@ -1,0 +1,60 @@
+"""What every problem offers to the studies."""
+
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hpc_evo import stopping
+from hpc_evo.evolution.pool import aligned_zeros
+from hpc_evo.evolution.streams import Stream
+
+# A named tuple of plain arrays: a population can be copied, saved, and moved to another target.
+State = TypeVar("State")
+
+
+class Problem(Protocol[State]):
+    #: Raised whenever a seed would give other numbers, so that old files are not resumed.
+    dynamics: int
+    #: Generations that take about a tenth of a second; a stop is noticed between such strides.
+    stride: int
+    #: The size of a population's state.
+    state_bytes: int
+
+    def start(self, stream: Stream) -> State:
+        """A first population."""
+
+    def advance(self, state: State, stream: Stream, generations: int, target: Any = None) -> int:
+        """Breed in place, and return the generations bred: fewer only if the target is reached.
+
+        Two calls give the same as one call for the sum of their generations.
+        """
+
+    def observe(self, state: State, target: Any = None) -> dict[str, Any]:
+        """Named measurements of the population."""
+
+
+def run(
+    problem: Problem[State], state: State, stream: Stream, generations: int, target: Any = None
+) -> int:
+    """`advance`, but raise `Stopped` soon after a signal or the time limit."""
+    bred = 0
+    while bred < generations:
+        stopping.check()
+        asked = min(problem.stride, generations - bred)
+        taken = problem.advance(state, stream, asked, target)
+        bred += taken
+        if taken < asked:
+            break
+    return bred
+
+
+def copy_state(state: Any) -> Any:
+    arrays: tuple[NDArray[Any], ...] = state
+    return type(state)(*(aligned_copy(array) for array in arrays))
+
+
+def aligned_copy(array: NDArray[Any]) -> NDArray[Any]:
+    copy = aligned_zeros(array.shape, array.dtype)
+    np.copyto(copy, array)
+    return copy

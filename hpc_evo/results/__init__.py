@@ -1,0 +1,1 @@
+"""Result files: layout, creation, commits, locking, provenance and reading."""

@@ -1,0 +1,143 @@
+"""Making a result file: whole under a temporary name, then renamed into place."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from hpc_evo import text
+from hpc_evo.errors import InputError, JobError
+from hpc_evo.results.layout import Layout
+from hpc_evo.results.provenance import LAUNCH, MOST_LAUNCHES, software
+from hpc_evo.results.reader import Result
+from hpc_evo.results.record import Inputs, Record
+
+_METADATA_BYTES = 64_000
+_COPY_CELLS = 2**22
+
+
+def file_size(layout: Layout, inputs: Inputs) -> int:
+    arrays = [*inputs.values(), *(array for _, array in layout.constants.values())]
+    return (
+        layout.task_count * (layout.task_bytes + 5)
+        + sum(array.nbytes for array in arrays)
+        + sum(8 * len(labels) for labels in layout.axes.values())
+        + _METADATA_BYTES
+    )
+
+
+def check_room(path: Path, size: int) -> None:
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if size > (free := shutil.disk_usage(folder).free):
+        raise InputError(
+            f"no space for {path}: it needs {text.size(size)}, and {text.size(free)} is free"
+        )
+
+
+@contextmanager
+def drafted(path: Path, size: int) -> Iterator[Path]:
+    """A temporary name that replaces `path` if the block ends well. Hold `path`'s lock."""
+    check_room(path, size)
+    real = path.resolve()
+    draft = real.with_name(f".{real.name}.draft")
+    try:
+        # A quota fails here, with a plain error, and not deep inside HDF5.
+        with draft.open("wb") as trial:
+            trial.truncate(size)
+            if hasattr(os, "posix_fallocate"):
+                os.posix_fallocate(trial.fileno(), 0, size)
+        yield draft
+        _sync(draft)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(real)
+        _sync(real.parent)
+    except (OSError, RuntimeError) as error:
+        raise write_failure(path, error) from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_failure(path: Path, error: Exception) -> JobError:
+    number = getattr(error, "errno", None)
+    return JobError(f"cannot write {path}: {os.strerror(number) if number else error}")
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def new_file(
+    path: Path, layout: Layout, record: Record, inputs: Inputs, attributes: Mapping[str, Any]
+) -> Iterator[h5py.File]:
+    """A blank result file, which appears at `path` once the block ends."""
+    with (
+        drafted(path, file_size(layout, inputs)) as draft,
+        h5py.File(draft, "w", locking=False) as file,
+    ):
+        file.attrs.update(record.attributes())
+        file.attrs.update(
+            attributes, created=time.strftime("%Y-%m-%dT%H:%M:%S%z"), software=software()
+        )
+        for axis, labels in layout.axes.items():
+            _store(file, axis, np.asarray(labels)).make_scale(axis)
+        for name, (axes, array) in layout.constants.items():
+            _name_axes(_store(file, name, array), axes)
+        group = file.create_group("inputs")
+        for name, array in inputs.items():
+            _store(group, name, array)
+        for name, dataset in layout.datasets.items():
+            made = _allocate(file, name, layout.shape(dataset.axes), dataset.dtype, dataset.blank)
+            made.attrs["description"] = dataset.description
+            _name_axes(made, dataset.axes)
+        _name_axes(_allocate(file, "done", layout.task_shape, "u1", 0), layout.tasks)
+        _allocate(file, "provenance/task_seconds", layout.task_shape, "f4", np.nan)
+        file["provenance/launches"] = np.zeros(MOST_LAUNCHES, LAUNCH)
+        yield file
+
+
+def copy_results(old: Result, file: h5py.File, layout: Layout) -> None:
+    """Carry a shorter run's results into a longer one's file, a slab at a time."""
+    names = [*layout.datasets, "done", "provenance/task_seconds", "provenance/launches"]
+    with old.open() as source:
+        for name in names:
+            shape = source[name].shape
+            step = max(1, _COPY_CELLS * shape[0] // max(1, source[name].size))
+            for start in range(0, shape[0], step):
+                where = (slice(start, min(start + step, shape[0])), *map(slice, shape[1:]))
+                file[name][where] = source[name][where]
+
+
+def _store(group: h5py.Group, name: str, array: NDArray[Any]) -> h5py.Dataset:
+    if array.dtype.kind == "U":
+        return group.create_dataset(name, data=array.astype(object), dtype=h5py.string_dtype())
+    return group.create_dataset(name, data=array)
+
+
+def _allocate(
+    file: h5py.File, name: str, shape: tuple[int, ...], dtype: str, blank: Any
+) -> h5py.Dataset:
+    """Contiguous and filled now, so that a commit changes cells and never the file's structure."""
+    properties = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    properties.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
+    return file.create_dataset(
+        name, shape, dtype, dcpl=properties, fillvalue=blank, fill_time="alloc"
+    )
+
+
+def _name_axes(dataset: h5py.Dataset, axes: tuple[str, ...]) -> None:
+    for dimension, axis in zip(dataset.dims, axes, strict=True):
+        dimension.label = axis
+        dimension.attach_scale(dataset.file[axis])

@@ -1,0 +1,112 @@
+"""Reading a result file, also while its job runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from hpc_evo.errors import InputError
+from hpc_evo.results.record import FORMAT, FORMAT_VERSION, Record, digest
+
+
+def result_files(path: Path) -> list[Path]:
+    """The file itself, or every result file under a folder."""
+    return sorted(path.rglob("*.h5")) if path.is_dir() else [path]
+
+
+class Result:
+    """Holds no handle: each read opens the file, without locking it."""
+
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path)
+        if not self.path.is_file():
+            raise InputError(
+                f"{path} " + ("is a folder" if self.path.is_dir() else "does not exist")
+            )
+        with self.open() as file:
+            self.attributes = dict(file.attrs)
+            if str(self.attributes.get("format")) != FORMAT:
+                raise InputError(f"{path} is not an hpc_evo result file")
+            if (version := self.attributes["format_version"]) > FORMAT_VERSION:
+                raise InputError(
+                    f"{path} has format version {version}, and this hpc_evo reads up to"
+                    f" {FORMAT_VERSION}: upgrade it"
+                )
+            self.record = Record.read(self.attributes)
+            self.axes = {
+                name: tuple(dimension.label for dimension in item.dims)
+                for name, item in file.items()
+                if isinstance(item, h5py.Dataset) and not item.is_scale
+            }
+
+    @contextmanager
+    def open(self) -> Iterator[h5py.File]:
+        try:
+            if not h5py.is_hdf5(self.path):
+                raise InputError(f"{self.path} is not an hpc_evo result file")
+            # A Python file object keeps this read apart from any handle that the caller holds.
+            with self.path.open("rb") as raw, h5py.File(raw, "r") as file:
+                yield file
+        except PermissionError:
+            raise InputError(f"cannot read {self.path}: permission denied") from None
+        except (OSError, KeyError, RuntimeError) as error:
+            raise InputError(f"{self.path} is damaged or truncated: {error}") from None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.record.settings
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.axes
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self.read(name)
+
+    def read(self, name: str, where: Any = ()) -> NDArray[Any]:
+        with self.open() as file:
+            return _values(file[name], where)
+
+    def labels(self, axis: str) -> list[Any]:
+        return list(self.read(axis).tolist())
+
+    def inputs(self) -> dict[str, NDArray[Any]]:
+        with self.open() as file:
+            return {name: _values(item, ()) for name, item in file["inputs"].items()}
+
+    @property
+    def done(self) -> NDArray[np.bool_]:
+        return self.read("done").astype(bool)
+
+    @cached_property
+    def content_hash(self) -> str:
+        """Stands for the numbers, however they were computed."""
+        return digest(np.array([digest(self[name]) for name in sorted(self.axes)]))
+
+    def seconds(self) -> tuple[float, float]:
+        """Wall and CPU time, over all launches."""
+        launches = self.read("provenance/launches")
+        return float(launches["wall_seconds"].sum()), float(launches["cpu_seconds"].sum())
+
+    def require(self, *studies: str) -> "Result":
+        """Refuse a file of another study, or one that is unfinished."""
+        if studies and self.record.study not in studies:
+            raise InputError(
+                f"{self.path} holds a {self.record.study} run; this needs {' or '.join(studies)}"
+            )
+        if not (done := self.done).all():
+            raise InputError(
+                f"{self.path} is unfinished ({done.sum():,} of {done.size:,} tasks):"
+                " run its command again to finish it"
+            )
+        return self
+
+
+def _values(dataset: h5py.Dataset, where: Any) -> NDArray[Any]:
+    if dataset.dtype.kind == "O":
+        return np.asarray(dataset.asstr()[where], str)
+    return np.asarray(dataset[where])

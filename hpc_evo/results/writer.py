@@ -1,0 +1,102 @@
+"""Committing results to an existing file.
+
+Every dataset is contiguous and already allocated, so cells are written straight at their offsets.
+HDF5's own structures are never touched again, and a kill at any moment cannot damage them.
+"""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hpc_evo.results.create import write_failure
+from hpc_evo.results.layout import Box, Layout, Rows, boxes
+from hpc_evo.results.provenance import LaunchLog
+from hpc_evo.results.reader import Result
+
+_SECONDS, _LAUNCHES = "provenance/task_seconds", "provenance/launches"
+
+
+class _Place(NamedTuple):
+    offset: int
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+
+
+class Writer:
+    """Hold the file's lock. The file may have more replicates than `layout`."""
+
+    def __init__(self, result: Result, layout: Layout, workers: int, mpi: str) -> None:
+        self.path, self.layout = result.path, layout
+        with result.open() as file:
+            self.places = {
+                name: _Place(file[name].id.get_offset(), file[name].shape, file[name].dtype)
+                for name in [*layout.datasets, "done", _SECONDS, _LAUNCHES]
+            }
+        self.log = LaunchLog(result.read(_LAUNCHES), workers, mpi)
+        self.uncommitted: list[Box] = []
+        with self._errors():
+            self.descriptor = os.open(self.path, os.O_WRONLY)
+
+    def write(self, tasks: range, rows: Rows, seconds: NDArray[Any]) -> None:
+        """Store the rows of consecutive tasks. They count as done after the next commit."""
+        layout, first = self.layout, 0
+        with self._errors():
+            for box in boxes(tasks, layout.task_shape):
+                extents = tuple(map(len, box))
+                part = slice(first, first + math.prod(extents))
+                ranges = dict(zip(layout.tasks, box, strict=True))
+                for name, dataset in layout.datasets.items():
+                    block = rows[name][part].reshape(*extents, *rows[name].shape[1:])
+                    order = [*layout.tasks, *layout.row_axes(name)]
+                    block = block.transpose([order.index(axis) for axis in dataset.axes])
+                    corner = [ranges[axis].start if axis in ranges else 0 for axis in dataset.axes]
+                    self._put(name, corner, block)
+                self._put(_SECONDS, [r.start for r in box], seconds[part].reshape(extents))
+                self.uncommitted.append(box)
+                first = part.stop
+        self.log.add(float(seconds.sum()))
+
+    def commit(self) -> bool:
+        """Data first, and the mask only once the data is on the disk. True if anything was new."""
+        finished, self.uncommitted = self.uncommitted, []
+        self.log.add(0)
+        with self._errors():
+            os.fsync(self.descriptor)
+            for box in finished:
+                self._put("done", [r.start for r in box], np.ones(tuple(map(len, box)), "u1"))
+            self._put(_LAUNCHES, [self.log.index], self.log.rows[self.log.index :][:1])
+            os.fsync(self.descriptor)
+        return bool(finished)
+
+    def close(self) -> None:
+        with self._errors():
+            os.close(self.descriptor)
+
+    def _put(self, name: str, corner: list[int], block: NDArray[Any]) -> None:
+        offset, shape, dtype = self.places[name]
+        # The block lies in the file as one run for each point on the axes before its last gap.
+        last = max([axis for axis, n in enumerate(shape) if block.shape[axis] != n], default=0)
+        starts = np.array(offset + dtype.itemsize * np.ravel_multi_index(corner, shape))
+        for axis in range(last):
+            stride = dtype.itemsize * math.prod(shape[axis + 1 :])
+            starts = np.add.outer(starts, np.arange(block.shape[axis]) * stride)
+        data = np.ascontiguousarray(block, dtype).tobytes()
+        length = len(data) // starts.size
+        for index, start in enumerate(starts.ravel().tolist()):
+            run = data[index * length : (index + 1) * length]
+            while run:
+                written = os.pwrite(self.descriptor, run, start)
+                run, start = run[written:], start + written
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise write_failure(Path(self.path), error) from None

@@ -1,0 +1,82 @@
+"""How a setting is declared and checked."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, ClassVar, Self
+
+from hpc_evo.errors import InputError
+
+
+@dataclass(frozen=True)
+class Declaration:
+    help: str
+    least: float | None = None
+    most: float | None = None
+    #: The kinds of problem that the setting applies to, each with its default. Empty: all kinds.
+    by: Mapping[str, Any] = field(default_factory=dict)
+    #: False for the number of replicates, and for files, whose content is compared instead.
+    identity: bool = True
+    #: Given several times (`--path A --path B`), rather than once with several values.
+    repeated: bool = False
+
+
+def setting(default: Any, help: str, **declaration: Any) -> Any:
+    return field(default=default, metadata={"declaration": Declaration(help, **declaration)})
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Declared:
+    @classmethod
+    def declarations(cls) -> dict[str, Declaration]:
+        return {f.name: f.metadata["declaration"] for f in fields(cls)}
+
+    def __post_init__(self) -> None:
+        for name, declared in self.declarations().items():
+            value = getattr(self, name)
+            if not isinstance(value, int | float):
+                continue
+            if isinstance(value, float) and not math.isfinite(value):
+                raise InputError(f"{flag(name)} must be a finite number, not {value}")
+            if declared.least is not None and value < declared.least:
+                raise InputError(f"{flag(name)} must be at least {declared.least:,}, not {value}")
+            if declared.most is not None and value > declared.most:
+                raise InputError(f"{flag(name)} must be at most {declared.most:,}, not {value}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Declared):
+    """What decides a study's numbers."""
+
+    #: The setting that bounds a task's length, shortened to compile kernels and estimate costs.
+    lengths: ClassVar[tuple[str, ...]] = ()
+
+    seed: int | None = setting(
+        None, "Decides every random draw. Default: drawn, and recorded.", least=0, most=2**63 - 1
+    )
+
+    def resolved(self, kind: str, **defaults: Any) -> Self:
+        """With the defaults for one kind of problem filled in; `defaults` outrank the declared."""
+        changes = {}
+        for name, declared in self.declarations().items():
+            applies = not declared.by or kind in declared.by
+            if getattr(self, name) is None and applies:
+                changes[name] = defaults.get(name, declared.by.get(kind))
+            elif getattr(self, name) is not None and not applies:
+                raise InputError(
+                    f"{flag(name)} does not apply to the {kind} problem,"
+                    f" only to: {', '.join(declared.by)}"
+                )
+        return replace(self, **changes)
+
+    def values(self) -> dict[str, Any]:
+        """The settings that are in use, as plain data."""
+        every = {name: getattr(self, name) for name in self.declarations()}
+        return {name: value for name, value in every.items() if value is not None}
+
+    def pick(self, *names: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in names}

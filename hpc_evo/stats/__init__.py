@@ -1,0 +1,1 @@
+"""Estimates, intervals and searches: pure functions of arrays."""

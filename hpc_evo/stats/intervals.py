@@ -1,0 +1,43 @@
+"""Bootstrap intervals for means."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+RESAMPLES = 2000
+_SLAB = 2**22
+
+
+class Interval(NamedTuple):
+    mean: Any
+    low: Any
+    high: Any
+
+
+def resampling_weights(count: int, resamples: int = RESAMPLES, seed: int = 0) -> NDArray[Any]:
+    """[unit, resample]: multiplying by these gives the bootstrap means."""
+    drawn = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), resamples)
+    return drawn.T / count
+
+
+def tail_share(count: int, confidence: float) -> float:
+    """The percentile to read. A plain 2.5% is too narrow for few units (Hesterberg 2015)."""
+    widened = special.stdtrit(count - 1, (1 - confidence) / 2) * np.sqrt(count / (count - 1))
+    return float(special.ndtr(widened))
+
+
+def mean_interval(samples: ArrayLike, axis: int = -1, confidence: float = 0.95) -> Interval:
+    """The mean over `axis`, whose units must be independent. One unit gives no interval."""
+    values = np.moveaxis(np.asarray(samples), axis, -1)
+    count, mean = values.shape[-1], values.mean(axis=-1, dtype=float)
+    bounds = np.full((2, mean.size), np.nan)
+    if count > 1:
+        rows, weights = values.reshape(-1, count), resampling_weights(count)
+        rank = int(tail_share(count, confidence) * RESAMPLES)
+        step = _SLAB // RESAMPLES
+        for start in range(0, len(rows), step):
+            means = np.sort(rows[start : start + step] @ weights)
+            bounds[:, start : start + step] = means[:, rank], means[:, -1 - rank]
+    return Interval(mean, *bounds.reshape(2, *mean.shape))

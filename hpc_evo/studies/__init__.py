@@ -1,0 +1,1 @@
+"""Each experiment: its stages, their tasks and their datasets."""

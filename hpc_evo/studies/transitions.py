@@ -1,0 +1,51 @@
+"""Transitions: evolve to each source, then from that same population to every target."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from hpc_evo.evolution.streams import open_stream
+from hpc_evo.farm.job import Job
+from hpc_evo.problems.contract import copy_state
+from hpc_evo.results.layout import Layout, Rows
+from hpc_evo.results.reader import Result
+from hpc_evo.settings.targets import TransitionsSettings
+from hpc_evo.studies.targets import TargetStage, load_targets
+
+
+def _native(name: str) -> str:
+    return "native" if name == "generations" else f"native_{name}"
+
+
+class Transitions(TargetStage):
+    study = "transitions"
+    settings_class = TransitionsSettings
+
+    @cached_property
+    def layout(self) -> Layout:
+        from_random = {
+            _native(name): replace(dataset, description=f"from random: {dataset.description}")
+            for name, dataset in self.leg_datasets("source", "replicate").items()
+        }
+        return Layout(
+            axes={"source": self.names, "target": self.names, **self.shared_axes()},
+            tasks=("source", "replicate"),
+            datasets=from_random | self.leg_datasets("source", "target", "replicate"),
+            grows="replicate",
+            constants=self.constants(),
+        )
+
+    def run(self, *task: int) -> Rows:
+        targets = self.inputs["patterns"]
+        stream = open_stream(*self.coordinates(*task))
+        adapted = self.problem.start(stream)
+        native = self.run_leg(adapted, stream, targets[task[0]])
+        legs = [
+            self.run_leg(copy_state(adapted), open_stream(*self.coordinates(*task, index)), target)
+            for index, target in enumerate(targets)
+        ]
+        rows = {name: [leg[name] for leg in legs] for name in native}
+        return rows | {_native(name): value for name, value in native.items()}
+
+
+def run(settings: TransitionsSettings, job: Job) -> Result:
+    return job.run(Transitions(*load_targets(job.seeded(settings))))

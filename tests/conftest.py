@@ -1,0 +1,13 @@
+import pytest
+from hypothesis import settings
+
+from hpc_evo import stopping
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    stopping.reset()

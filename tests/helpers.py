@@ -1,0 +1,109 @@
+"""Running the product as its users do, and comparing what it wrote."""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import h5py
+import numpy as np
+import psutil
+
+from hpc_evo.errors import InputError
+from hpc_evo.results.reader import Result
+
+ROOT = Path(__file__).parent.parent
+BIN = Path(sys.executable).parent
+MPIRUN = shlex.split(os.environ.get("HPC_EVO_TEST_MPIRUN", str(BIN / "mpirun")))
+
+
+def command(line, ranks=0):
+    """`line` follows `python`; a bare command name stands for `-m hpc_evo.NAME`."""
+    first, *rest = shlex.split(line)
+    program = [str(ROOT / first)] if first.endswith(".py") else ["-m", f"hpc_evo.{first}"]
+    return [*([*MPIRUN, "-n", str(ranks)] if ranks else []), sys.executable, *program, *rest]
+
+
+def run(line, ranks=0, status=0, env=None, **options):
+    finished = subprocess.run(
+        command(line, ranks),
+        capture_output=True,
+        text=True,
+        timeout=240,
+        stdin=subprocess.DEVNULL,
+        env=os.environ | (env or {}),
+        **options,
+    )
+    assert finished.returncode == status, finished.stdout + finished.stderr
+    return finished
+
+
+def refusal(line, ranks=0, status=2, **options):
+    """The one message of a command that must fail."""
+    errors = run(line, ranks, status, **options).stderr
+    assert errors.count("error:") == 1 and "Traceback" not in errors, errors
+    return errors
+
+
+@contextmanager
+def started(line, ranks=0, env=None):
+    process = psutil.Popen(
+        command(line, ranks),
+        stdin=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        env=os.environ | (env or {}),
+        start_new_session=True,
+    )
+    try:
+        yield process
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            for member in [*process.children(recursive=True), process]:
+                member.send_signal(signal.SIGKILL)
+        process.wait()
+
+
+def rank_process(launcher, rank):
+    for child in launcher.children(recursive=True):
+        known = child.environ()
+        if known.get("PMI_RANK", known.get("OMPI_COMM_WORLD_RANK")) == str(rank):
+            return child
+    raise LookupError(f"no rank {rank}")
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+
+
+def finished_tasks(path):
+    with suppress(InputError):
+        return int(Result(path).done.sum())
+    return 0
+
+
+def datasets(path):
+    """Every dataset at the root, read with plain h5py."""
+    with h5py.File(path, "r", locking=False) as file:
+        return {name: item[()] for name, item in file.items() if isinstance(item, h5py.Dataset)}
+
+
+def assert_same_datasets(path, other):
+    np.testing.assert_equal(datasets(path), datasets(other))
+
+
+def assert_near_reference(sample, mean, sd, count):
+    """Within four standard errors of a reference that was measured on `count` runs."""
+    assert abs(np.mean(sample) - mean) < 4 * sd * np.sqrt(1 / len(sample) + 1 / count)
+
+
+def assert_same_mean(sample, other):
+    error = np.sqrt(np.var(sample) / len(sample) + np.var(other) / len(other))
+    assert abs(np.mean(sample) - np.mean(other)) <= 4 * error

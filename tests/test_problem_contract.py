@@ -1,0 +1,50 @@
+"""What every problem promises, checked on each."""
+
+import io
+
+import numpy as np
+import pytest
+from test_pattern import PAPER, random_target
+
+from hpc_evo import stopping
+from hpc_evo.errors import Stopped
+from hpc_evo.evolution.streams import open_stream
+from hpc_evo.problems.contract import copy_state, run
+from hpc_evo.problems.pattern import PatternProblem
+
+CASES = {
+    "pattern": lambda: (PatternProblem(**PAPER), random_target(PAPER, 0)),
+}
+
+
+@pytest.fixture(params=CASES)
+def case(request):
+    return CASES[request.param]()
+
+
+def test_a_run_can_be_saved_as_plain_arrays_and_go_on(case):
+    problem, target = case
+    stream = open_stream(0)
+    whole = problem.start(stream)
+    cut, cut_stream = copy_state(whole), stream.copy()
+    assert problem.advance(whole, stream, 50, target) == 50
+
+    problem.advance(cut, cut_stream, 17, target)
+    problem.observe(cut, target)
+    saved = io.BytesIO()
+    np.savez(saved, cut_stream, *cut, allow_pickle=False)
+    saved.seek(0)
+    cut_stream, *arrays = np.load(saved).values()
+    cut = type(cut)(*arrays)
+    problem.advance(cut, cut_stream, 33, target)
+    np.testing.assert_equal(cut_stream, stream)
+    np.testing.assert_equal(problem.observe(cut, target), problem.observe(whole, target))
+
+
+def test_a_run_stops_when_asked(case):
+    problem, target = case
+    stream = open_stream(0)
+    state = problem.start(stream)
+    stopping.request("a test")
+    with pytest.raises(Stopped):
+        run(problem, state, stream, 10**9, target)
