@@ -30,7 +30,7 @@ TOY = "tests/toy_study.py toy --seed 5"
 SMALL = "transitions --patterns 4 --replicates 5 --threshold 28 --seed 3"
 # Long enough to interrupt: each target runs to its cap.
 LONG = (
-    "transitions --patterns 4 --replicates 24 --genome-length 20 --max-generations 12000 --seed 3"
+    "transitions --patterns 4 --replicates 50 --genome-length 20 --max-generations 12000 --seed 3"
 )
 
 
@@ -73,7 +73,7 @@ def test_an_interrupted_run_resumes_to_the_same_datasets(uninterrupted, ranks, v
         committed = finished_tasks("cut.h5")
         (job if victim is None else rank_process(job, victim)).send_signal(number)
         job.communicate(timeout=60)
-    assert committed <= finished_tasks("cut.h5") < 96
+    assert committed <= finished_tasks("cut.h5") < 200
     assert job.returncode != 0
     if number == signal.SIGUSR1 or (number != signal.SIGKILL and not ranks):
         assert job.returncode == 75
@@ -138,6 +138,11 @@ def test_a_mismatched_launcher_is_refused_once():
     ]
     assert "launcher does not match" in errors[0] and not errors[1]
     assert not Path("results").exists()
+
+
+def test_mpich_under_open_mpis_launcher_is_refused_before_it_aborts():
+    open_mpi = {"OMPI_COMM_WORLD_SIZE": "2", "PMIX_RANK": "0", "PMIX_NAMESPACE": "job"}
+    assert "launcher does not match" in refusal(SMALL, env=open_mpi)
 
 
 def test_mpi_is_needed_only_under_a_launcher():

@@ -29,7 +29,7 @@ def read(text):
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=200)
 @given(
     grids=arrays(np.int8, st.sampled_from([(2, 2, 2), (3, 6, 6)]), elements=st.integers(0, 4)),
-    separator=st.sampled_from(["", " ", "\t", ",", ";", ", "]),
+    separator=st.sampled_from(["", " ", "\t", ",", ";", ", ", ".0,"]),
     newline=st.sampled_from(["\n", "\r\n", "\r", "\n\n", " \n", ",,\n"]),
     start=st.sampled_from(["", "\ufeff", "My patterns 2027\n", "# heading\n\n", "\n\n"]),
     named=st.booleans(),

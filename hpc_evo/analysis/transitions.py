@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from hpc_evo.analysis import style
 from hpc_evo.analysis.exhibit import Exhibit, grid_table
 from hpc_evo.results.reader import Result
-from hpc_evo.stats.detours import summarise_ratios, trimmed_mean
+from hpc_evo.settings.targets import REGULAR_PATTERNS
+from hpc_evo.stats.detours import RatioSummary, summarise_ratios, trimmed_mean
 from hpc_evo.stats.intervals import mean_interval
 
 GALLERY_LIMIT = 400
@@ -28,7 +29,7 @@ def exhibits(path: Path) -> Iterator[Exhibit]:
     yield matrix(result, generations, reached, times, note)
     yield first_and_second(result, times, note)
     if len(times) > 2:
-        yield ratios(times, note)
+        yield ratios(times, note, isinstance(result.settings["patterns"], int))
 
 
 def gallery(result: Result) -> Exhibit:
@@ -88,7 +89,7 @@ def first_and_second(result: Result, times: NDArray[Any], note: str) -> Exhibit:
     axes.set(xlim=(0, top), ylim=(0, top), aspect="equal")
     axes.set(xlabel="generations from random genomes to A", ylabel="generations from A to B")
     axes.set_title(note, wrap=True)
-    axes.legend(loc="upper left")
+    figure.legend(loc="outside lower right")
     return Exhibit(
         "fig4-first-and-second",
         f"The second pattern comes faster than the first in"
@@ -100,8 +101,19 @@ def first_and_second(result: Result, times: NDArray[Any], note: str) -> Exhibit:
     )
 
 
-def ratios(times: NDArray[Any], note: str) -> Exhibit:
+def _worded(summary: RatioSummary) -> str:
+    return (
+        f"{summary.mean:.3f} ± {summary.sd:.3f} (sd) over {summary.triples:,} triples,"
+        f" {summary.share_below_one:.2%} of them below 1"
+    )
+
+
+def ratios(times: NDArray[Any], note: str, built_in: bool) -> Exhibit:
     summary = summarise_ratios(times)
+    caption = f"The detour ratio is {_worded(summary)}."
+    if built_in and len(times) >= REGULAR_PATTERNS + 3:
+        random = summarise_ratios(times[REGULAR_PATTERNS:, REGULAR_PATTERNS:])
+        caption += f" Among the random patterns alone it is {_worded(random)}."
     figure, axes = style.new_figure()
     axes.stairs(summary.counts, summary.edges, fill=True, color=style.BLUE)
     axes.axvline(1, c=style.RED, label="the detour breaks even")
@@ -112,8 +124,7 @@ def ratios(times: NDArray[Any], note: str) -> Exhibit:
     axes.legend(loc="upper right")
     return Exhibit(
         "fig5-detour-ratios",
-        f"Over {summary.triples:,} triples the detour ratio is {summary.mean:.3f}"
-        f" ± {summary.sd:.3f} (sd), and {summary.share_below_one:.2%} are below 1.",
+        caption,
         figure,
         {"from": summary.edges[:-1], "to": summary.edges[1:], "triples": summary.counts},
     )

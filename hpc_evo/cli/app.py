@@ -37,8 +37,9 @@ def _options(declared: type[Declared], group: Group) -> list[inspect.Parameter]:
         default: Any = field.default
         if default not in (None, (), False):
             shown = [" ".join(map(str, default)) if isinstance(default, tuple) else str(default)]
+        choices = ", ".join(known.choices) + " or a file" * known.or_file
         details = {
-            "help": known.help + f" Default: {', '.join(shown)}." * bool(shown),
+            "help": known.help + f" One of {choices}." * bool(known.choices) + f" Default: {', '.join(shown)}." * bool(shown),
             "consume_multiple": get_origin(field.type) is tuple and not known.repeated,
             "converter": lambda _, tokens, kind=field.type: converted(kind, tokens),
             "negative": None if default is True else (),

@@ -7,6 +7,9 @@ offspring that changes takes a vacant slot. The lowest are taken first, so the p
 from typing import Any
 
 import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy import uint64
 from numpy.typing import NDArray
 
@@ -27,6 +30,19 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
     raw = np.zeros(size + 64, np.uint8)
     start = -raw.ctypes.data % 64
     return raw[start : start + size].view(dtype).reshape(shape)
+
+
+@intrinsic
+def copy_sites(typing: Any, destination: Any, source: Any, count: Any) -> Any:
+    """The first `count` elements, between contiguous arrays that do not overlap."""
+    if destination.dtype != source.dtype:
+        return None
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        to, origin = (context.make_array(signature.args[i])(context, builder, args[i]) for i in (0, 1))
+        cgutils.raw_memcpy(builder, to.data, origin.data, args[2], source.dtype.bitwidth // 8)
+
+    return types.none(destination, source, types.intp), build
 
 
 @inline

@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import Any, NamedTuple, cast
@@ -44,6 +45,10 @@ def launch() -> Launch:
 
 
 def load_mpi() -> Any:
+    """mpi4py's MPI module, not yet initialised."""
+    import mpi4py
+
+    mpi4py.rc(initialize=False, finalize=True)
     try:
         from mpi4py import MPI
     except (ImportError, RuntimeError):
@@ -84,12 +89,17 @@ def as_master(master: Callable[[Ranks | None], int]) -> int:
 
 def _join(started: Launch) -> Any:
     mpi = load_mpi()
-    stopping.catch_signals()  # some libraries install their own handlers
-    if (size := mpi.COMM_WORLD.size) != started.size:
-        mpi.Finalize()
-        raise InputError(
-            f"{started.launcher} started {started.size} processes, but {library_name(mpi)} joined"
-            f" only {size}: the launcher does not match the MPI library. Use the library's own"
-            " mpirun, or srun with --mpi=pmi2 (MPICH) or --mpi=pmix (Open MPI)"
-        )
-    return mpi
+    # An MPICH without PMIx would abort on every rank, with a message of its own.
+    only_pmix = "PMIX_RANK" in os.environ and "PMI_SIZE" not in os.environ
+    is_mpich = mpi.get_vendor()[0] == "MPICH"
+    if not (only_pmix and is_mpich and "pmix" not in mpi.Get_library_version().lower()):
+        with warnings.catch_warnings(action="ignore"):  # each rank would warn of a mismatch
+            mpi.Init_thread(mpi.THREAD_MULTIPLE)
+        stopping.catch_signals()  # some libraries install their own handlers
+        if mpi.COMM_WORLD.size == started.size:
+            return mpi
+    raise InputError(
+        f"{started.launcher} started {started.size} processes that {library_name(mpi)} cannot join"
+        " into one job: the launcher does not match the MPI library. Use the library's own"
+        " mpirun, or srun with --mpi=pmi2 (MPICH) or --mpi=pmix (Open MPI)"
+    )

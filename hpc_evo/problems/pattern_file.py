@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -36,6 +37,20 @@ class _Block:
     rows_before_gap: int = 0
 
 
+def _plain(cell: str) -> str:
+    """A whole number as NumPy or a spreadsheet may write it, such as 2.0 or 2e+00."""
+    with suppress(ValueError):
+        if float(cell).is_integer():
+            return str(int(float(cell)))
+    return cell
+
+
+def _is_title(cells: list[str]) -> bool:
+    """A line of words, rather than a row with a mistake in it."""
+    worded = [cell for cell in cells if any(map(str.isalpha, cell))]
+    return len("".join(worded)) > 1 and 2 * len(worded) >= len(cells)
+
+
 def read_patterns(path: Path, symbols: Mapping[str, int], allowed: str) -> Patterns:
     """Square grids, apart by blank lines or `# name` lines. `allowed` words the symbols."""
     blocks: list[_Block] = []
@@ -60,9 +75,9 @@ def read_patterns(path: Path, symbols: Mapping[str, int], allowed: str) -> Patte
             if is_comment and not is_open:
                 name = comment.strip().rstrip(',;" \t') or name
             continue
-        if not blocks and re.search(r"[^\W\d]{2}|^[^\W\d]+$", "".join(cells)):
-            continue  # a title
-        cells = list(cells[0]) if len(cells) == 1 else cells
+        cells = list(cells[0]) if len(cells) == 1 else [_plain(cell) for cell in cells]
+        if not blocks and _is_title(cells):
+            continue
         if unknown := [cell for cell in cells if cell not in symbols]:
             raise fault(number, f"{unknown[0][:20]!r} is not {allowed}; a name starts with #")
         size = size or len(cells)

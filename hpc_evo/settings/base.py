@@ -13,6 +13,9 @@ class Declaration:
     help: str
     least: float | None = None
     most: float | None = None
+    #: Words that it may be, in any letter case; with `or_file`, anything else names a file.
+    choices: tuple[str, ...] = ()
+    or_file: bool = False
     #: The kinds of problem that the setting applies to, each with its default. Empty: all kinds.
     by: Mapping[str, Any] = field(default_factory=dict)
     #: False for the number of replicates, and for files, whose content is compared instead.
@@ -38,6 +41,11 @@ class Declared:
     def __post_init__(self) -> None:
         for name, declared in self.declarations().items():
             value = getattr(self, name)
+            if isinstance(value, str) and value.lower() in declared.choices:
+                object.__setattr__(self, name, value.lower())
+            elif isinstance(value, str) and declared.choices and not declared.or_file:
+                choices = " or ".join(declared.choices)
+                raise InputError(f"{flag(name)} must be {choices}, not {value!r}")
             if not isinstance(value, int | float):
                 continue
             if isinstance(value, float) and not math.isfinite(value):

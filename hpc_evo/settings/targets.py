@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from hpc_evo.settings.base import Settings, setting
 
 MOST_PATTERNS = 10_000
+REGULAR_PATTERNS = 4  # the first of the built-in set; the rest are random
 
 
 @dataclass(frozen=True, kw_only=True)
 class TargetSettings(Settings):
     lengths = ("max_generations",)
 
-    problem: str = setting("pattern", "The model: pattern.")
+    problem: str = setting("pattern", "The model.", choices=("pattern",))
     patterns: int | str | None = setting(
         None, "How many built-in patterns, or a pattern file.", by={"pattern": 100}, identity=False
     )

@@ -22,8 +22,6 @@ AnySettings = TypeVar("AnySettings", bound=TargetSettings)
 
 def load_targets(given: AnySettings) -> tuple[AnySettings, Inputs]:
     """The settings with every default filled in, and the targets with their names."""
-    if given.problem != "pattern":
-        raise InputError(f"--problem must be pattern, not {given.problem!r}")
     settings: Any = given.resolved("pattern")
     if isinstance(settings.patterns, int):
         _check_count(settings.patterns)
