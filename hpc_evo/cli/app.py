@@ -11,7 +11,9 @@ from cyclopts import App, CycloptsError, Group, Parameter
 from hpc_evo import __version__
 from hpc_evo.cli import inspection
 from hpc_evo.cli.conversion import converted
+from hpc_evo.cli.doctor import doctor
 from hpc_evo.cli.job_file import read_job_file
+from hpc_evo.cli.starter import init
 from hpc_evo.errors import InputError
 from hpc_evo.farm.launcher import Ranks
 from hpc_evo.settings.base import Declared
@@ -32,14 +34,16 @@ def _options(declared: type[Declared], group: Group) -> list[inspect.Parameter]:
     for field in fields(declared):
         known = declared.declarations()[field.name]
         shown = [f"{kind} {value}" for kind, value in known.by.items() if value is not None]
-        if len(set(known.by.values())) == 1 and shown:
+        if len(set(known.by.values())) == 1 and shown and len(known.by) > 1:
             shown = [str(next(iter(known.by.values())))]
         default: Any = field.default
         if default not in (None, (), False):
             shown = [" ".join(map(str, default)) if isinstance(default, tuple) else str(default)]
         choices = ", ".join(known.choices) + " or a file" * known.or_file
         details = {
-            "help": known.help + f" One of {choices}." * bool(known.choices) + f" Default: {', '.join(shown)}." * bool(shown),
+            "help": known.help
+            + f" One of {choices}." * bool(known.choices)
+            + f" Default: {', '.join(shown)}." * bool(shown),
             "consume_multiple": get_origin(field.type) is tuple and not known.repeated,
             "converter": lambda _, tokens, kind=field.type: converted(kind, tokens),
             "negative": None if default is True else (),
@@ -75,7 +79,7 @@ def run_command(arguments: list[str], ranks: Ranks | None) -> int:
     )
     for name in STUDIES:
         app.command(_study_command(name, ranks), name=name)
-    for tool in (inspection.status, inspection.replay):
+    for tool in (inspection.status, inspection.replay, init, doctor):
         app.command(tool)
     try:
         command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)

@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Callable
 from typing import NoReturn
 
-from hpc_evo import stopping
+from hpc_evo import batch_script, stopping
 from hpc_evo.errors import JobError, Stopped
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
@@ -23,7 +23,9 @@ def main(*command: str) -> NoReturn:
 
             return run_command([*command, *sys.argv[1:]], ranks)
 
-        return exit_status(work)
+        status = exit_status(work)
+        batch_script.report(f"exit {status}")
+        return status
 
     status = exit_status(lambda: as_master(master))
     if status == JobError.exit_status:

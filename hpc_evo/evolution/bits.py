@@ -4,10 +4,18 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from numba.extending import intrinsic
 
-__all__ = ["count_ones", "leading_zeros", "multiply_high", "trailing_zeros"]
+__all__ = [
+    "count_ones",
+    "leading_zeros",
+    "load_word",
+    "multiply_high",
+    "stack_words",
+    "trailing_zeros",
+]
 
 
 @intrinsic
@@ -28,3 +36,27 @@ def count_ones(typing: Any, word: Any) -> Any:
         return builder.ctpop(args[0])
 
     return types.int64(types.uint64), build
+
+
+@intrinsic
+def load_word(typing: Any, array: Any, index: Any) -> Any:
+    """The eight bytes of a contiguous array from `index` on, the first of them lowest."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(array)(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(data, [args[1]]), ir.IntType(64).as_pointer())
+        return builder.load(address, align=1)
+
+    return types.uint64(array, types.intp), build
+
+
+@intrinsic(prefer_literal=True)
+def stack_words(typing: Any, count: Any) -> Any:
+    """Room for a constant number of words, until the calling function returns."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return cgutils.alloca_once(builder, ir.IntType(64), size=count.literal_value)
+
+    return types.CPointer(types.uint64)(count), build

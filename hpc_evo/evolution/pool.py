@@ -39,7 +39,9 @@ def copy_sites(typing: Any, destination: Any, source: Any, count: Any) -> Any:
         return None
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        to, origin = (context.make_array(signature.args[i])(context, builder, args[i]) for i in (0, 1))
+        to, origin = (
+            context.make_array(signature.args[i])(context, builder, args[i]) for i in (0, 1)
+        )
         cgutils.raw_memcpy(builder, to.data, origin.data, args[2], source.dtype.bitwidth // 8)
 
     return types.none(destination, source, types.intp), build

@@ -27,9 +27,15 @@ def open_stream(seed: int, *coordinates: int | str) -> Stream:
     return np.frombuffer(bytearray(hashlib.shake_256(key.encode()).digest(9 * 32)), "<u8")
 
 
+def numpy_generator(stream: Stream) -> np.random.Generator:
+    """A NumPy generator seeded from the stream, which moves on."""
+    with np.errstate(over="ignore"):
+        return np.random.default_rng([int(next_word(stream)) for _ in range(4)])
+
+
 def word_buffer(count: int) -> Words:
     """Room for `fill` to write `count` words."""
-    return np.zeros(count + BLOCK, uint64)
+    return np.empty(count + BLOCK, uint64)
 
 
 @inline

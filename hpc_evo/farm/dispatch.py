@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hpc_evo import stopping
+from hpc_evo import batch_script, stopping
 from hpc_evo.errors import JobError
 from hpc_evo.farm.batching import Backlog
 from hpc_evo.farm.crews import Crew
-from hpc_evo.farm.progress import Progress, note_saved_work
+from hpc_evo.farm.progress import Progress
 from hpc_evo.farm.stage import Stage
 from hpc_evo.farm.worker import Batch
 from hpc_evo.results.writer import Writer
@@ -107,5 +107,5 @@ class Dispatcher:
 
     def _commit(self) -> None:
         if self.writer.commit():
-            note_saved_work()
+            batch_script.report_saved_work()
         self.next_commit = time.monotonic() + COMMIT_SECONDS

@@ -1,10 +1,7 @@
 """Progress: a bar on a terminal, and plain lines, ever rarer, in a log."""
 
-import os
 import sys
 import time
-from contextlib import suppress
-from pathlib import Path
 
 from tqdm import tqdm
 
@@ -35,10 +32,3 @@ class Progress:
         if self.bar is not None:
             self.show()
             self.bar.close()
-
-
-def note_saved_work() -> None:
-    """Tell a batch script that this launch got somewhere, so that a requeue is worth it."""
-    if mark := os.environ.get("HPC_EVO_PROGRESS_MARK"):
-        with suppress(OSError):
-            Path(mark).touch()

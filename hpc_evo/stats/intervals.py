@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 RESAMPLES = 2000
+_NORMAL_FROM = 5000  # units from which the bootstrap means are normal, to within its own noise
 _SLAB = 2**22
 
 
@@ -18,8 +19,11 @@ class Interval(NamedTuple):
 
 def resampling_weights(count: int, resamples: int = RESAMPLES, seed: int = 0) -> NDArray[Any]:
     """[unit, resample]: multiplying by these gives the bootstrap means."""
-    drawn = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), resamples)
-    return drawn.T / count
+    rng = np.random.default_rng(seed)
+    drawn = [
+        np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(resamples)
+    ]
+    return np.transpose(drawn) / count
 
 
 def tail_share(count: int, confidence: float) -> float:
@@ -33,7 +37,10 @@ def mean_interval(samples: ArrayLike, axis: int = -1, confidence: float = 0.95) 
     values = np.moveaxis(np.asarray(samples), axis, -1)
     count, mean = values.shape[-1], values.mean(axis=-1, dtype=float)
     bounds = np.full((2, mean.size), np.nan)
-    if count > 1:
+    if count > _NORMAL_FROM:
+        reach = -special.ndtri((1 - confidence) / 2) * values.std(axis=-1) / np.sqrt(count)
+        bounds[:] = (mean - reach).ravel(), (mean + reach).ravel()
+    elif count > 1:
         rows, weights = values.reshape(-1, count), resampling_weights(count)
         rank = int(tail_share(count, confidence) * RESAMPLES)
         step = _SLAB // RESAMPLES

@@ -12,6 +12,7 @@ from hpc_evo import stopping
 from hpc_evo.errors import Stopped
 from hpc_evo.farm.launcher import Ranks
 from hpc_evo.settings.base import Settings, flag
+from hpc_evo.settings.genetic import HarvestSettings
 from hpc_evo.settings.running import Running
 from hpc_evo.settings.targets import TransitionsSettings
 
@@ -25,6 +26,7 @@ class Study(NamedTuple):
 
 STUDIES = {
     "transitions": Study(TransitionsSettings),
+    "harvest": Study(HarvestSettings),
 }
 
 

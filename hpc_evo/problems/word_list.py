@@ -1,0 +1,73 @@
+"""Word lists, as people have them."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hpc_evo.errors import InputError
+from hpc_evo.text import read_text
+
+BUILT_IN_WORDS = Path(__file__).parent / "data" / "words.txt.gz"
+_COLUMN_NAMES = {"word", "words", "wordlist", "entry", "entries", "term", "terms", "lemma"}
+_NUMBER = re.compile(r"(?<!\S)[-+]?\d[\d.e+%-]*(?!\S)")
+
+
+class WordList(NamedTuple):
+    words: NDArray[np.uint8]  # sorted lines of ASCII
+    remarks: list[str]  # what could not be used, and why
+
+
+def _fields(line: str) -> list[str]:
+    """A line's texts, without quotes or columns of numbers such as ranks and frequencies."""
+    fields = (_NUMBER.sub("", field.strip(' "')).strip() for field in re.split("[\t,;]", line))
+    return [field for field in fields if field] or [line] * any(map(str.isalnum, line))
+
+
+def _is_word(entry: str) -> bool:
+    return entry.isascii() and entry.isalpha()
+
+
+def _is_header(first: list[str], second: list[str]) -> bool:
+    # In a sorted list, "word" may well be the first entry.
+    return not _is_word(first[0]) or (bool(_COLUMN_NAMES & {*first}) and first[0] >= second[0])
+
+
+def read_words(path: Path, longest: int) -> WordList:
+    lines = [
+        line for line in map(str.strip, read_text(path, "word list").lower().split("\n")) if line
+    ]
+    unused: dict[str, list[str]] = defaultdict(list)
+    remarks = []
+    top = [fields for fields in map(_fields, lines[:100]) if fields]
+    if len(top) > 1 and (_is_header(*top[:2]) or _COLUMN_NAMES & {*top[0][1:]}):
+        header = next(line for line in lines if _fields(line))
+        lines.remove(header)
+        remarks.append(f"took {header[:40]!r} for a header")
+
+    entries = [line for line in lines if line.isalpha()]
+    for line in lines if len(entries) < len(lines) else []:
+        if not line.isalpha() and (fields := _fields(line)):
+            entries += fields if len(top) == 1 else fields[:1]
+            if len(top) > 1 and len(fields) > 1:
+                unused["not in the first column of text"] += fields[1:]
+    words = []
+    for entry in dict.fromkeys(entries):
+        if not _is_word(entry):
+            unused["with characters outside a-z"].append(entry)
+        elif len(entry) > longest:
+            unused[f"longer than the {longest} characters of a string"].append(entry)
+        else:
+            words.append(entry)
+    remarks += [
+        f"could not use {len(found):,} {'entry' if len(found) == 1 else 'entries'} {why},"
+        f" such as {found[0][:40]!r}"
+        for why, found in unused.items()
+    ]
+    if not words:
+        raise InputError("; ".join([f"{path} has no usable word", *remarks]))
+    text = "\n".join(sorted(words)) + "\n"
+    return WordList(np.frombuffer(text.encode(), np.uint8), remarks)

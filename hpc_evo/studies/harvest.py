@@ -1,0 +1,56 @@
+"""Harvest: champions of many direct-encoded populations, from which a map can be learned."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hpc_evo.evolution.streams import open_stream
+from hpc_evo.farm.job import Job
+from hpc_evo.problems import contract
+from hpc_evo.problems.definition import Categories
+from hpc_evo.results.layout import Dataset, Layout, Rows
+from hpc_evo.results.reader import Result
+from hpc_evo.settings.genetic import HarvestSettings
+from hpc_evo.studies.genetic import GeneticStage, load_problem
+
+
+class Harvest(GeneticStage):
+    study = "harvest"
+    settings_class = HarvestSettings
+
+    @cached_property
+    def layout(self) -> Layout:
+        genome, settings = self.definition.genome, self.settings
+        axes: dict[str, Any] = {"population": range(settings.populations)}
+        axes["site"] = range(genome.length)
+        datasets = {
+            "champions": Dataset(("population", "site"), genome.dtype.str, "the best ever seen"),
+            "fitness": Dataset(("population",), "f8", "of each champion"),
+        }
+        if settings.keep == "populations":
+            axes["individual"] = range(settings.population)
+            each = ("population", "individual")
+            datasets["final"] = Dataset((*each, "site"), genome.dtype.str, "the last generation")
+            datasets["final_fitness"] = Dataset(each, "f8", "of the last generation")
+        datasets["evaluations"] = Dataset(("population",), "i8", "calls of the fitness function")
+        if isinstance(genome, Categories) and genome.symbols:
+            axes["symbol"] = np.array(genome.symbols)
+        return Layout(axes, ("population",), datasets, grows="population")
+
+    def run(self, *task: int) -> Rows:
+        stream = open_stream(*self.coordinates(*task))
+        state = self.problem.start(stream)
+        contract.run(self.problem, state, stream, self.settings.generations)
+        seen = self.problem.observe(state)
+        return {
+            "champions": seen["champion"],
+            "fitness": seen["champion_fitness"],
+            "evaluations": seen["evaluations"],
+            "final": self.problem.genotypes(state),
+            "final_fitness": state.fitness[state.members],
+        }
+
+
+def run(settings: HarvestSettings, job: Job) -> Result:
+    return job.run(Harvest(*load_problem(job.seeded(settings))))
