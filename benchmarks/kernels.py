@@ -19,3 +19,23 @@ def pattern() -> Iterator[Line]:
     yardstick.pattern_path(targets[:2], 0, 1)
     baseline = seconds_each(lambda: yardstick.pattern_path(targets[:10], 1, 100_000).sum())
     yield versus("pattern generation, random patterns", run.seconds / generations, baseline)
+
+
+def scrabble() -> Iterator[Line]:
+    from naive import deap_ga
+
+    command("harvest --populations 1 --generations 1")
+    ours = command("harvest --populations 500").seconds / (500 * 40_000)
+    baseline = yardstick.microseconds_per_generation("scrabble") * 1e-6
+    yield versus("Scrabble harvest generation", ours, baseline)
+    words = deap_ga.built_in_words()
+    baseline = seconds_each(lambda: deap_ga.scrabble(words, 10_000) and 10_000)
+    yield versus("Scrabble harvest generation", ours, baseline, "DEAP")
+
+
+def table() -> Iterator[Line]:
+    line = "compare --problem table --maps direct"
+    command(f"{line} --generations 1")
+    ours = command(f"{line} --replicates 200").seconds / (200 * 5000)
+    baseline = yardstick.microseconds_per_generation("table") * 1e-6
+    yield versus("table response generation, direct", ours, baseline)

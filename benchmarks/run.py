@@ -6,12 +6,26 @@ python benchmarks/run.py [NAME ...]
 import contextlib
 import sys
 import tempfile
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parent.parent / "tests"))  # for the naive implementations
 
 import farm
 import kernels
+import maps
 
 BENCHMARKS = {
-    function.__name__: function for function in (kernels.pattern, farm.startup, farm.scaling)
+    function.__name__: function
+    for function in (
+        kernels.pattern,
+        kernels.scrabble,
+        kernels.table,
+        maps.denoiser,
+        maps.paper_network,
+        maps.gpu,
+        farm.startup,
+        farm.scaling,
+    )
 }
 
 if __name__ == "__main__":

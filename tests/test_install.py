@@ -36,6 +36,11 @@ def test_an_installed_copy_runs(origin):
     assert found.startswith(env["PYTHONPATH"])
     call("site/bin/hpc-evo", "transitions", "--patterns", 2, "--replicates", 2, env=env)
     assert finished_tasks("results/transitions.h5") == 4
+    call("site/bin/hpc-evo", "harvest", "--populations", 2, "--generations", 5, env=env)
+    call("site/bin/hpc-evo", "init", "project", env=env)
+    assert Path("site/hpc_evo/problems/data/words.copyright").exists()
+    for name in ("jobs/harvest-cheap.toml", "slurm/site.sh", "analysis/harvest.py"):
+        assert Path("project", name).exists()
 
 
 def test_a_run_imports_nothing_heavy():

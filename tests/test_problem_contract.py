@@ -4,16 +4,21 @@ import io
 
 import numpy as np
 import pytest
+from test_genetic import HARVEST, RESPONSE, built_in_scrabble
 from test_pattern import PAPER, random_target
 
 from hpc_evo import stopping
 from hpc_evo.errors import Stopped
 from hpc_evo.evolution.streams import open_stream
 from hpc_evo.problems.contract import copy_state, run
+from hpc_evo.problems.genetic import GeneticProblem
 from hpc_evo.problems.pattern import PatternProblem
+from hpc_evo.problems.table import short_table
 
 CASES = {
     "pattern": lambda: (PatternProblem(**PAPER), random_target(PAPER, 0)),
+    "scrabble": lambda: (GeneticProblem(built_in_scrabble(), HARVEST), None),
+    "table": lambda: (GeneticProblem(short_table(100), RESPONSE), None),
 }
 
 

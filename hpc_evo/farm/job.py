@@ -58,6 +58,9 @@ class Job:
                 return replace(settings, seed=Result(path).settings["seed"])
         return replace(settings, seed=secrets.randbelow(2**32))
 
+    def command_with(self, seed: int) -> str:
+        return f"{self.command} --seed {seed}"
+
     @property
     def size(self) -> int:
         return self.ranks.workers + 1 if self.ranks else self.workers
@@ -90,13 +93,15 @@ class Job:
             old = Result(self.out)
         except InputError as error:
             raise InputError(f"{error}; it was left alone: choose another --out") from None
-        if self.overwrite:
+        if self.overwrite and old.record.study == record.study:
             return None
         free = [name for name, known in settings.declarations().items() if not known.identity]
         if differences := old.record.differences(record, free):
             raise InputError(
                 f"{self.out} holds another run: {'; '.join(differences)}."
-                " Choose another --out, or replace it with --overwrite"
+                " Choose another --out"
+                + ", or replace it with --overwrite"
+                * (old.record.study == record.study)
             )
         return old
 
@@ -104,7 +109,7 @@ class Job:
         if old is None or _must_grow(old, stage):
             if old is not None:
                 self._check_nothing_built_on(old)
-            attributes = {"command": self.command.replace("{seed}", str(stage.settings.seed))}
+            attributes = {"command": self.command_with(stage.settings.seed)}
             with new_file(self.out, stage.layout, stage.record, stage.inputs, attributes) as file:
                 if old is not None:
                     copy_results(old, file, stage.layout)

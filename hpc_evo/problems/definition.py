@@ -24,6 +24,15 @@ class Categories:
     def sample(self, rng: np.random.Generator, count: int) -> NDArray[Any]:
         return rng.choice(self.count, (count, self.length), p=self.weights)
 
+    def mutated(self, rng: Any, genomes: NDArray[Any], sites: Any, sigma: Any) -> NDArray[Any]:
+        """With the marked sites redrawn."""
+        mutants = genomes.copy()
+        mutants[sites] = rng.choice(self.count, sites.sum(), p=self.weights)
+        return mutants
+
+    def distance(self, genomes: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:
+        return np.asarray((genomes != other).sum(axis=-1))
+
 
 class Reals:
     """Vectors of `length` numbers. Bounds are one number, or one for each site."""
@@ -41,6 +50,15 @@ class Reals:
         spread, normal = rng.random((count, self.length)), rng.normal(size=(count, self.length))
         choices = low + (high - low) * spread, low + abs(normal), high - abs(normal)
         return np.select([has_low & has_high, has_low, has_high], choices, normal)
+
+    def mutated(self, rng: Any, genomes: NDArray[Any], sites: Any, sigma: Any) -> NDArray[Any]:
+        """With a Gaussian step at the marked sites."""
+        steps = np.zeros(genomes.shape)
+        steps[sites] = rng.normal(size=sites.sum())
+        return np.asarray((genomes + sigma * steps).clip(self.low, self.high))
+
+    def distance(self, genomes: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:
+        return np.asarray(np.linalg.norm(genomes - other, axis=-1))
 
 
 Genome = Categories | Reals

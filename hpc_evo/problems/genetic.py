@@ -2,8 +2,6 @@
 
 import math
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -20,35 +18,15 @@ from hpc_evo.evolution.generations import BEST, Context, loop_for
 from hpc_evo.evolution.jit import compiled
 from hpc_evo.evolution.pool import aligned_zeros, padded
 from hpc_evo.evolution.streams import Stream, numpy_generator, word_buffer
-from hpc_evo.problems.definition import Categories, Definition, Genome, Operators
+from hpc_evo.problems.definition import Categories, Definition, Operators
+from hpc_evo.problems.encoding import Encoding, Expresser, room_for
 
-# Every genome and phenotype is followed by this many bytes, so a fitness function may read it in
-# whole vectors.
-SLACK = 16
 _STRIDE_SECONDS = 0.1
-
-
-@dataclass(frozen=True, eq=False)
-class Encoding:
-    """A genotype-phenotype map, as the genetic algorithm uses it."""
-
-    genome: Genome
-    #: The kernel `express(genotype, phenotype, *workspace())`; None for the direct encoding
-    express: Any = None
-    #: Its further arguments. They may hold caches, but must not change what it computes.
-    workspace: Callable[[], tuple[Any, ...]] = tuple
-    #: The genotypes that stand for phenotypes
-    encode: Callable[[NDArray[Any]], NDArray[Any]] = np.asarray
 
 
 @cache
 def _jitted(function: Any) -> Any:
     return function if is_jitted(function) else compiled(function, _nrt=True)
-
-
-def _room(genome: Genome) -> int:
-    size = genome.dtype.itemsize
-    return padded(genome.length * size + SLACK) // size
 
 
 class GeneticProblem:
@@ -58,13 +36,14 @@ class GeneticProblem:
         self, definition: Definition, operators: Operators, encoding: Encoding | None = None
     ) -> None:
         self.definition, self.encoding = definition, encoding or Encoding(definition.genome)
+        self.operators, self.express = operators, Expresser(self.encoding, definition.genome)
         genome, size = self.encoding.genome, operators.population
         # A word serves as many picks as keep their joint outcomes below 2^32.
         picks = max(1, int(32 / math.log2(max(size, 2))))
         self.rules = Rules(
             population=Fixed(size),
             length=Fixed(genome.length),
-            room=Fixed(_room(genome)),
+            room=Fixed(room_for(genome)),
             tournament=Fixed(operators.tournament),
             picks_per_word=Fixed(picks),
             tournament_words=Fixed(-(-operators.tournament // picks)),
@@ -148,10 +127,11 @@ class GeneticProblem:
     def genotypes(self, state: Population) -> NDArray[Any]:
         return state.pool[state.members, : self.rules.length]
 
+    def score(self, genotypes: NDArray[Any]) -> NDArray[np.float64]:
+        return self.populate(genotypes).fitness[: len(genotypes)]
+
     def context(self) -> Context:
-        genome = self.definition.genome
-        phenotype = aligned_zeros((_room(genome),), genome.dtype)[: genome.length]
-        return Context(self.definition.data, self.encoding.workspace(), phenotype)
+        return Context(self.definition.data, *self.express.workspace())
 
     def _assess(self, state: Population, slots: NDArray[np.uint32]) -> NDArray[np.float64]:
         row = np.empty(len(self.columns))

@@ -23,8 +23,9 @@ _METADATA_BYTES = 64_000
 _COPY_CELLS = 2**22
 
 
-def file_size(layout: Layout, inputs: Inputs) -> int:
-    arrays = [*inputs.values(), *(array for _, array in layout.constants.values())]
+def file_size(layout: Layout, *groups: Inputs) -> int:
+    arrays = [array for group in groups for array in group.values()]
+    arrays += [array for _, array in layout.constants.values()]
     return (
         layout.task_count * (layout.task_bytes + 5)
         + sum(array.nbytes for array in arrays)
@@ -80,11 +81,17 @@ def _sync(path: Path) -> None:
 
 @contextmanager
 def new_file(
-    path: Path, layout: Layout, record: Record, inputs: Inputs, attributes: Mapping[str, Any]
+    path: Path,
+    layout: Layout,
+    record: Record,
+    inputs: Inputs,
+    attributes: Mapping[str, Any],
+    groups: Mapping[str, Inputs] | None = None,
 ) -> Iterator[h5py.File]:
     """A blank result file, which appears at `path` once the block ends."""
+    groups = {"inputs": inputs, **(groups or {})}
     with (
-        drafted(path, file_size(layout, inputs)) as draft,
+        drafted(path, file_size(layout, *groups.values())) as draft,
         h5py.File(draft, "w", locking=False) as file,
     ):
         file.attrs.update(record.attributes())
@@ -95,9 +102,10 @@ def new_file(
             _store(file, axis, np.asarray(labels)).make_scale(axis)
         for name, (axes, array) in layout.constants.items():
             _name_axes(_store(file, name, array), axes)
-        group = file.create_group("inputs")
-        for name, array in inputs.items():
-            _store(group, name, array)
+        for title, arrays in groups.items():
+            group = file.create_group(title)
+            for name, array in arrays.items():
+                _store(group, name, array)
         for name, dataset in layout.datasets.items():
             made = _allocate(file, name, layout.shape(dataset.axes), dataset.dtype, dataset.blank)
             made.attrs["description"] = dataset.description

@@ -26,7 +26,7 @@ class Dataset:
 
 @dataclass(frozen=True)
 class Layout:
-    axes: Mapping[str, Sequence[Any]]  # the labels along each
+    axes: Mapping[str, Any]  # the labels along each
     tasks: tuple[str, ...]  # a task is one point on these axes, and every dataset has them
     datasets: Mapping[str, Dataset]
     grows: str | None = None  # the task axis that a later run may lengthen

@@ -74,9 +74,12 @@ class Result:
     def labels(self, axis: str) -> list[Any]:
         return list(self.read(axis).tolist())
 
-    def inputs(self) -> dict[str, NDArray[Any]]:
+    def group(self, name: str) -> dict[str, NDArray[Any]]:
         with self.open() as file:
-            return {name: _values(item, ()) for name, item in file["inputs"].items()}
+            return {key: _values(item, ()) for key, item in file[name].items()}
+
+    def inputs(self) -> dict[str, NDArray[Any]]:
+        return self.group("inputs")
 
     @property
     def done(self) -> NDArray[np.bool_]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from hpc_evo.errors import InputError
@@ -76,10 +77,15 @@ class Settings(Declared):
                 changes[name] = defaults.get(name, declared.by.get(kind))
             elif getattr(self, name) is not None and not applies:
                 raise InputError(
-                    f"{flag(name)} does not apply to the {kind} problem,"
-                    f" only to: {', '.join(declared.by)}"
+                    f"{flag(name)} does not apply to {kind}, only to {', '.join(declared.by)}"
                 )
         return replace(self, **changes)
+
+    def default_name(self, command: str) -> str:
+        """Of the results, under results/."""
+        problem = getattr(self, "problem", None)
+        usual = problem in (None, "pattern", "scrabble")
+        return command if usual else f"{command}-{Path(str(problem)).stem}"
 
     def values(self) -> dict[str, Any]:
         """The settings that are in use, as plain data."""

@@ -13,8 +13,10 @@ from hpc_evo.errors import Stopped
 from hpc_evo.farm.launcher import Ranks
 from hpc_evo.settings.base import Settings, flag
 from hpc_evo.settings.genetic import HarvestSettings
+from hpc_evo.settings.mapped import CompareSettings, SignatureSettings
 from hpc_evo.settings.running import Running
 from hpc_evo.settings.targets import TransitionsSettings
+from hpc_evo.settings.training import TrainSettings
 
 
 class Study(NamedTuple):
@@ -27,6 +29,9 @@ class Study(NamedTuple):
 STUDIES = {
     "transitions": Study(TransitionsSettings),
     "harvest": Study(HarvestSettings),
+    "train": Study(TrainSettings),
+    "signature": Study(SignatureSettings),
+    "compare": Study(CompareSettings),
 }
 
 
@@ -35,14 +40,11 @@ def study_module(name: str) -> Any:
 
 
 def default_out(name: str, settings: Settings) -> Path:
-    problem = getattr(settings, "problem", None)
-    if problem != getattr(type(settings), "problem", None):
-        name += f"-{Path(str(problem)).stem}"
-    return Path("results", name if STUDIES[name.partition("-")[0]].writes_folder else f"{name}.h5")
+    return Path("results", settings.default_name(name) + ".h5" * (not STUDIES[name].writes_folder))
 
 
 def command_line(name: str, settings: Settings, out: Path) -> str:
-    """The command that remakes a run, with `{seed}` for its seed."""
+    """The command that remakes a run, but for its seed."""
     words = ["hpc-evo", name]
     for field in fields(settings):
         value, option = getattr(settings, field.name), flag(field.name)
@@ -56,7 +58,7 @@ def command_line(name: str, settings: Settings, out: Path) -> str:
             words += [word for item in value for word in (option, str(item))]
         else:
             words += [option, *map(str, value)]
-    return shlex.join([*words, "--out", str(out)]) + " --seed {seed}"
+    return shlex.join([*words, "--out", str(out)])
 
 
 def run_study(name: str, settings: Settings, running: Running, ranks: Ranks | None = None) -> Any:

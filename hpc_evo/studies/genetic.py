@@ -33,6 +33,9 @@ def load_problem(given: AnySettings) -> tuple[AnySettings, Inputs]:
 class GeneticStage(Stage):
     @cached_property
     def definition(self) -> Definition:
+        return self.define()
+
+    def define(self) -> Definition:
         if self.settings.problem == "scrabble":
             return scrabble(self.inputs["words"], self.settings.length)
         return table(self.settings.length)
@@ -44,6 +47,11 @@ class GeneticStage(Stage):
     @cached_property
     def problem(self) -> GeneticProblem:
         return GeneticProblem(self.definition, self.operators)
+
+    def symbol_axis(self) -> dict[str, Any]:
+        """The labels that turn a string's numbers into text."""
+        symbols = getattr(self.definition.genome, "symbols", None)
+        return {"symbol": symbols} if symbols else {}
 
     @property
     def dynamics(self) -> int:

@@ -3,12 +3,9 @@
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from hpc_evo.evolution.streams import open_stream
 from hpc_evo.farm.job import Job
 from hpc_evo.problems import contract
-from hpc_evo.problems.definition import Categories
 from hpc_evo.results.layout import Dataset, Layout, Rows
 from hpc_evo.results.reader import Result
 from hpc_evo.settings.genetic import HarvestSettings
@@ -34,9 +31,7 @@ class Harvest(GeneticStage):
             datasets["final"] = Dataset((*each, "site"), genome.dtype.str, "the last generation")
             datasets["final_fitness"] = Dataset(each, "f8", "of the last generation")
         datasets["evaluations"] = Dataset(("population",), "i8", "calls of the fitness function")
-        if isinstance(genome, Categories) and genome.symbols:
-            axes["symbol"] = np.array(genome.symbols)
-        return Layout(axes, ("population",), datasets, grows="population")
+        return Layout(axes | self.symbol_axis(), ("population",), datasets, grows="population")
 
     def run(self, *task: int) -> Rows:
         stream = open_stream(*self.coordinates(*task))

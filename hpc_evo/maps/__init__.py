@@ -1,0 +1,1 @@
+"""Genotype-phenotype maps. Only the `training` folder needs torch."""

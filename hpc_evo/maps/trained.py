@@ -1,0 +1,61 @@
+"""The one interface to a map: its description and weights in, an `Encoding` out."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hpc_evo.maps import dense, folding
+from hpc_evo.maps.folding import Weights
+from hpc_evo.maps.stretches import stretch_bottleneck
+from hpc_evo.maps.windows import window_denoiser
+from hpc_evo.problems.encoding import Encoding
+from hpc_evo.results.record import Inputs
+
+
+@dataclass(frozen=True)
+class Map:
+    name: str
+    kind: str  # direct, denoiser, bottleneck or untrained
+    recipe: str  # which network the weights belong to
+    settings: Mapping[str, Any]  # of its training
+    weights: Weights
+
+    def encoding(self, genome: Any) -> Encoding:
+        """`genome` describes the phenotypes."""
+        settings = self.settings
+        if self.recipe in ("compact", "paper"):
+            in_turn = settings["order"] == "in-turn"
+            return window_denoiser(self._classifier, genome, settings["passes"], in_turn)
+        if self.recipe == "string bottleneck":
+            return stretch_bottleneck(
+                self.weights, genome, settings["context"], settings["stretch"]
+            )
+        if self.recipe == "table denoiser":
+            return dense.linear_denoiser(self.weights, genome)
+        if self.recipe == "table bottleneck":
+            return dense.linear_bottleneck(self.weights)
+        return Encoding(genome)
+
+    @cached_property
+    def _classifier(self) -> Any:
+        fold = folding.paper_classifier if self.recipe == "paper" else folding.compact_classifier
+        return fold(self.weights, self.settings["window"])
+
+    def as_inputs(self, key: str) -> Inputs:
+        """As plain arrays, to travel to workers and into result files."""
+        about = {"name": self.name, "kind": self.kind, "recipe": self.recipe}
+        arrays = {f"{key}.{name}": array for name, array in self.weights.items()}
+        return {key: np.array(json.dumps(about | {"settings": dict(self.settings)}))} | arrays
+
+    @classmethod
+    def from_inputs(cls, inputs: Inputs, key: str) -> "Map":
+        prefix = f"{key}."
+        weights = {n.removeprefix(prefix): a for n, a in inputs.items() if n.startswith(prefix)}
+        return cls(**json.loads(str(inputs[key])), weights=weights)
+
+
+DIRECT = Map("direct", "direct", "direct", {}, {})

@@ -1,0 +1,1 @@
+"""Learning maps from a harvest, in torch."""

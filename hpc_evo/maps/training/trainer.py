@@ -1,0 +1,158 @@
+"""The training loop, which can stop after any step and go on from plain arrays.
+
+A step's examples and noise depend only on the seed and the step's number. On a GPU a step is one
+replay of a captured graph, and nothing waits for the device until a measure is read.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from hpc_evo.maps.training.lessons import Lesson
+
+Arrays = Mapping[str, NDArray[Any]]
+
+_CHUNK_VALUES = 2**21  # examples are drawn for many steps at once
+_EAGER_STEPS = 3  # before a capture, so that the optimiser and the libraries have their memory
+_RISE = 0.1
+_WEIGHT_DECAY = 0.05
+
+
+def _as_arrays(tensors: Mapping[str, Tensor]) -> dict[str, NDArray[Any]]:
+    return {name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
+
+
+class Trainer:
+    def __init__(self, lesson: Lesson, trained_genomes: int) -> None:
+        self.lesson, self.settings, self.device = lesson, lesson.settings, lesson.device
+        self.size = trained_genomes * lesson.examples_per_genome
+        self.batch = min(self.settings.batch, self.size)
+        self.steps_per_epoch = self.size // self.batch
+        self.steps = self.settings.epochs * self.steps_per_epoch
+        self.chunk_steps = max(1, _CHUNK_VALUES // (self.batch * lesson.width))
+        self.step, self.on_gpu = 0, self.device.type == "cuda"
+        self.rate = torch.tensor(self.settings.learning_rate, device=self.device)
+        self.optimiser = self._optimiser()
+        self.loss_sum, self.losses = torch.zeros((), device=self.device), 0
+        self.order: Any = (None, None)
+        self.chunk: Any = (None, None)
+        self.graph: Any = None
+        self.eager_steps = 0
+
+    def _optimiser(self) -> torch.optim.Optimizer:
+        settings, parameters = self.settings, self.lesson.network.parameters()
+        if settings.optimiser == "sgd":
+            return torch.optim.SGD(
+                parameters, settings.learning_rate, settings.momentum, fused=True
+            )
+        decay = _WEIGHT_DECAY if settings.optimiser == "one-cycle" else 0
+        return torch.optim.AdamW(
+            parameters, self.rate, weight_decay=decay, fused=True, capturable=self.on_gpu
+        )
+
+    def _generator(self, *coordinates: int) -> torch.Generator:
+        seed = np.random.SeedSequence([self.settings.seed, *coordinates]).generate_state(1)[0]
+        return torch.Generator(self.device).manual_seed(int(seed))
+
+    def _next_batch(self) -> tuple[Tensor, Tensor]:
+        epoch, within = divmod(self.step, self.steps_per_epoch)
+        chunk, index = divmod(within, self.chunk_steps)
+        if self.order[0] != epoch:
+            order = torch.randperm(
+                self.size, generator=self._generator(1, epoch), device=self.device
+            )
+            self.order = epoch, order.split(self.chunk_steps * self.batch)
+        if self.chunk[0] != (epoch, chunk):
+            drawn = self.lesson.examples(self.order[1][chunk], self._generator(2, epoch, chunk))
+            self.chunk = (epoch, chunk), [part.split(self.batch) for part in drawn]
+        return self.chunk[1][0][index], self.chunk[1][1][index]
+
+    def _precision(self) -> torch.autocast:
+        enabled = self.on_gpu and self.lesson.mixed_precision
+        return torch.autocast(self.device.type, torch.bfloat16, enabled, cache_enabled=False)
+
+    def _learn(self, inputs: Tensor, wanted: Tensor) -> None:
+        self.optimiser.zero_grad()
+        with self._precision():
+            loss = self.lesson.loss(inputs, wanted)
+        loss.backward()
+        self.optimiser.step()
+        self.lesson.constrain()
+        self.loss_sum += loss.detach()
+
+    def _learn_on_gpu(self, inputs: Tensor, wanted: Tensor) -> None:
+        if self.eager_steps < _EAGER_STEPS:
+            self.eager_steps += 1
+            side = torch.cuda.Stream(self.device)
+            side.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(side):
+                self._learn(inputs, wanted)
+            torch.cuda.current_stream().wait_stream(side)
+            return
+        if self.graph is None:
+            self.graph, self.fixed = torch.cuda.CUDAGraph(), (inputs.clone(), wanted.clone())
+            with torch.cuda.graph(self.graph):
+                self._learn(*self.fixed)
+        self.fixed[0].copy_(inputs)
+        self.fixed[1].copy_(wanted)
+        self.graph.replay()
+
+    def take_step(self) -> None:
+        if self.settings.optimiser == "one-cycle":
+            done = (self.step + 0.5) / self.steps
+            fall = (1 + math.cos(math.pi * (done - _RISE) / (1 - _RISE))) / 2
+            self.rate.fill_(self.settings.learning_rate * (done / _RISE if done < _RISE else fall))
+        (self._learn_on_gpu if self.on_gpu else self._learn)(*self._next_batch())
+        self.step, self.losses = self.step + 1, self.losses + 1
+
+    def training_loss(self) -> float:
+        """The mean since the last call."""
+        mean = self.loss_sum.item() / self.losses if self.losses else math.nan
+        self.loss_sum.zero_()
+        self.losses = 0
+        return mean
+
+    def test_examples(self, genomes: range, most: int) -> tuple[Tensor, Tensor]:
+        """The same ones every time, in random order."""
+        each, generator = self.lesson.examples_per_genome, self._generator(3)
+        order = torch.randperm(len(genomes) * each, generator=generator, device=self.device)
+        return self.lesson.examples(order[:most] + genomes.start * each, generator)
+
+    @torch.no_grad()
+    def measure(self, inputs: Tensor, wanted: Tensor) -> dict[str, float]:
+        """In full precision, as the map will run."""
+        parts = zip(inputs.split(1024), wanted.split(1024), strict=True)
+        total: Any = sum(
+            torch.stack(self.lesson.measure(*part)).double() * len(part[0]) for part in parts
+        )
+        return dict(zip(self.lesson.measures, (total / len(inputs)).tolist(), strict=True))
+
+    def weights(self) -> dict[str, NDArray[Any]]:
+        return _as_arrays(self.lesson.network.state_dict())
+
+    def checkpoint(self) -> dict[str, NDArray[Any]]:
+        """With the weights, all that is needed to go on."""
+        state = self.optimiser.state_dict()["state"]
+        moments = {
+            f"{i}.{name}": value for i, named in state.items() for name, value in named.items()
+        }
+        counts = np.array([self.step, self.losses])
+        return _as_arrays(moments | {"loss_sum": self.loss_sum}) | {"counts": counts}
+
+    def restore(self, weights: Arrays, checkpoint: Arrays) -> None:
+        self.lesson.network.load_state_dict({k: torch.tensor(v) for k, v in weights.items()})
+        self.step, self.losses = checkpoint["counts"].tolist()
+        self.loss_sum.fill_(float(checkpoint["loss_sum"]))
+        state: dict[int, dict[str, Tensor]] = {}
+        for key, value in checkpoint.items():
+            index, _, name = key.partition(".")
+            if name:
+                state.setdefault(int(index), {})[name] = torch.tensor(value)
+        rate = self.optimiser.param_groups[0]["lr"]
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": state})
+        self.optimiser.param_groups[0]["lr"] = rate  # loading copied it, and `self.rate` steers it

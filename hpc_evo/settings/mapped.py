@@ -1,0 +1,79 @@
+"""Settings of the studies that evolve or mutate through maps."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from hpc_evo.settings import genetic
+from hpc_evo.settings.base import setting
+from hpc_evo.settings.genetic import PROBLEMS, GeneticSettings, by_problem
+from hpc_evo.settings.training import harvest_suffix
+
+DIRECT, UNTRAINED = "direct", "untrained:"
+
+
+@dataclass(frozen=True, kw_only=True)
+class MappedSettings(GeneticSettings):
+    problem: Any = setting(
+        None,
+        "What to evolve. Default: what the files were made for, or scrabble.",
+        choices=PROBLEMS,
+    )
+    maps: tuple[str, ...] = setting(
+        (),
+        f"{DIRECT}, map files, and {UNTRAINED}FILE for a map's network before its training."
+        " Default: the paper's, from results/.",
+        identity=False,
+    )
+    mutation: float | None = genetic.mutation(0.33, 0.2)
+    code_mutation_rate: float | None = by_problem(
+        "The mutation rate for a bottleneck's code.", 0.01, 1.0, least=0, most=1
+    )
+    code_sigma: float | None = by_problem("Sigma for a bottleneck's code.", None, 0.1, least=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareSettings(MappedSettings):
+    """Evolve replicate populations under each map."""
+
+    mutation_rate: float | None = genetic.mutation_rate(0.01, 0.2)
+    sigma: float | None = genetic.sigma(1.0)
+    generations: int | None = genetic.generations(1000, 5000)
+    replicates: int | None = by_problem(
+        "Populations for each map. More can be added to a finished run.",
+        20,
+        3,
+        least=1,
+        identity=False,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SignatureSettings(MappedSettings):
+    """Measure the novelty and the change in fitness of champions' mutants under each map."""
+
+    data: str | None = setting(
+        None,
+        "The harvest. Default: results/harvest.h5, or harvest-PROBLEM.h5 there.",
+        identity=False,
+    )
+    parents: int | None = by_problem("Champions to mutate.", 250, 20, least=1)
+    generations: int | None = by_problem(
+        "Evolve the parents under each map for so long; with 0 they are the harvest's champions.",
+        0,
+        250,
+        least=0,
+        most=2**31 - 1,
+    )
+    walks: int | None = by_problem("Walks, or mutants, from each parent.", 25, 1000, least=1)
+    steps: int | None = by_problem("Steps of a walk; 1 for one-step mutants.", 100, 1, least=1)
+    step: str | None = by_problem(
+        "A step mutates one random site, or each site at the mutation rate.",
+        "site",
+        "mutation",
+        choices=("site", "mutation"),
+    )
+    mutation_rate: float | None = genetic.mutation_rate(0.01, 0.01)
+    sigma: float | None = genetic.sigma(0.1)
+
+    def default_name(self, command: str) -> str:
+        return command + harvest_suffix(self.data) if self.data else super().default_name(command)

@@ -1,0 +1,70 @@
+"""Compare: replicate populations under each map."""
+
+from functools import cached_property
+
+import numpy as np
+
+from hpc_evo.evolution.streams import open_stream
+from hpc_evo.farm.job import Job
+from hpc_evo.problems.definition import Definition
+from hpc_evo.problems.table import short_table
+from hpc_evo.results.layout import Dataset, Layout, Rows
+from hpc_evo.results.reader import Result
+from hpc_evo.settings.mapped import CompareSettings
+from hpc_evo.studies.mapped import MappedStage, load_maps
+
+
+class Compare(MappedStage):
+    study = "compare"
+    settings_class = CompareSettings
+
+    def define(self) -> Definition:
+        is_table = self.settings.problem == "table"
+        return short_table(self.settings.length) if is_table else super().define()
+
+    @cached_property
+    def layout(self) -> Layout:
+        run, genome = ("map", "replicate"), self.definition.genome
+        over_time = (*run, "generation")
+        observables = {
+            name: Dataset(over_time, "f8", "the population's mean")
+            for name in self.definition.observables
+        }
+        return Layout(
+            axes=self.map_axis()
+            | {
+                "replicate": range(self.settings.replicates),
+                "generation": range(self.settings.generations + 1),
+                "site": range(genome.length),
+                "gene": range(max(problem.encoding.genome.length for problem in self.problems)),
+            },
+            tasks=run,
+            datasets={
+                "best_fitness": Dataset(over_time, "f8", "in the population; 0 is the first one"),
+                "evaluations": Dataset(over_time, "i8", "calls of the fitness function so far"),
+                **observables,
+                "fitness": Dataset(run, "f8", "of the best individual ever seen"),
+                "genotype": Dataset((*run, "gene"), "f8", "of the best; NaN past its length"),
+                "phenotype": Dataset((*run, "site"), genome.dtype.str, "of the best"),
+            },
+            grows="replicate",
+            constants=self.map_constants(),
+        )
+
+    def run(self, *task: int) -> Rows:
+        problem, stream = self.problems[task[0]], open_stream(*self.coordinates(*task))
+        state = problem.start(stream)
+        history = problem.trace(state, stream, self.settings.generations)
+        seen = problem.observe(state)
+        genotype = np.full(len(self.layout.axes["gene"]), np.nan)
+        genotype[: len(seen["champion"])] = seen["champion"]
+        phenotype = problem.express(seen["champion"][None])[0]
+        return history | {
+            "fitness": seen["champion_fitness"],
+            "genotype": genotype,
+            "phenotype": phenotype,
+        }
+
+
+def run(settings: CompareSettings, job: Job) -> Result:
+    return job.run(Compare(*load_maps(job.seeded(settings))[:2]))

@@ -1,0 +1,131 @@
+"""Signature: how new, and how fit, the mutants of champions are under each map."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hpc_evo import stopping
+from hpc_evo.errors import InputError
+from hpc_evo.evolution.streams import numpy_generator, open_stream
+from hpc_evo.farm.job import Job
+from hpc_evo.problems import contract
+from hpc_evo.problems.definition import Reals
+from hpc_evo.problems.genetic import GeneticProblem
+from hpc_evo.results.layout import Dataset, Layout, Rows
+from hpc_evo.results.reader import Result
+from hpc_evo.settings.mapped import SignatureSettings
+from hpc_evo.studies.mapped import MappedStage, Origin, load_maps
+
+_WALKS_AT_ONCE = 32  # few enough for their windows to stay in a map's memory
+
+
+class Signature(MappedStage):
+    study = "signature"
+    settings_class = SignatureSettings
+
+    @cached_property
+    def layout(self) -> Layout:
+        settings, each = self.settings, ("map", "parent")
+        steps = (*each, "walk", "step")
+        return Layout(
+            axes=self.map_axis()
+            | {
+                "parent": self.inputs.get("populations", range(settings.parents)),
+                "walk": range(settings.walks),
+                "step": range(1, settings.steps + 1),
+            },
+            tasks=each,
+            datasets={
+                "novelty": Dataset(steps, "f4", "Hamming or Euclidean distance from the parent"),
+                "fitness_change": Dataset(steps, "f4", "from the parent, both under the map"),
+                "parent_fitness": Dataset(each, "f8", "under the map"),
+                "champion_fitness": Dataset(each, "f8", "before the map, if from the harvest"),
+            },
+            constants=self.map_constants(),
+        )
+
+    def run(self, *task: int) -> Rows:
+        problem, settings = self.problems[task[0]], self.settings
+        genotype = self._parent(problem, *task)
+        phenotype = problem.express(genotype[None])
+        fitness = self.problem.score(phenotype)[0]
+        # The map is no coordinate here: maps with the same kind of genome see the same walks.
+        rng = numpy_generator(open_stream(*self.coordinates("walks", task[1])))
+        novelty, change = np.empty((2, settings.walks, settings.steps))
+        for first in range(0, settings.walks, _WALKS_AT_ONCE):
+            walks = slice(first, min(first + _WALKS_AT_ONCE, settings.walks))
+            walkers = np.tile(genotype, (walks.stop - first, 1))
+            for step in range(settings.steps):
+                stopping.check()
+                walkers = self._step(problem, walkers, rng)
+                mutants = problem.express(walkers)
+                novelty[walks, step] = self.definition.genome.distance(mutants, phenotype)
+                change[walks, step] = self.problem.score(mutants) - fitness
+        raw = fitness if settings.generations else self.problem.score(self._champion(task[1]))[0]
+        return {
+            "novelty": novelty,
+            "fitness_change": change,
+            "parent_fitness": fitness,
+            "champion_fitness": raw,
+        }
+
+    def shortened(self, length: int) -> tuple[Self, float]:
+        short = super().shortened(length)[0]
+        short.settings = replace(short.settings, walks=min(length, self.settings.walks))
+        return short, self.settings.walks / short.settings.walks
+
+    def _champion(self, parent: int) -> NDArray[Any]:
+        return self.inputs["champions"][parent : parent + 1]
+
+    def _parent(self, problem: GeneticProblem, *task: int) -> NDArray[Any]:
+        if not self.settings.generations:
+            return problem.encoding.encode(self._champion(task[1]))[0]
+        stream, genome = open_stream(*self.coordinates(*task)), problem.encoding.genome
+        if self.settings.problem == "table" and genome is not self.definition.genome:
+            codes = Reals(genome.length, 0, 1)
+            state = problem.populate(
+                codes.sample(numpy_generator(stream), self.settings.population)
+            )
+        else:
+            state = problem.start(stream)
+        contract.run(problem, state, stream, self.settings.generations)
+        return np.asarray(problem.observe(state)["champion"])
+
+    def _step(self, problem: GeneticProblem, walkers: NDArray[Any], rng: Any) -> NDArray[Any]:
+        count, length = walkers.shape
+        if self.settings.step == "site":
+            sites = np.arange(length) == rng.integers(length, size=(count, 1))
+        else:
+            sites = rng.random(walkers.shape) < problem.operators.mutation_rate
+        return problem.encoding.genome.mutated(rng, walkers, sites, problem.operators.sigma)
+
+
+def _unseen_champions(
+    harvest: Result, origins: list[Origin], asked: int | None, usual: int
+) -> range:
+    """The harvest's last populations, which no map was trained on."""
+    total = len(harvest["fitness"])
+    same_run = [origin for origin in origins if origin.settings["seed"] == harvest.settings["seed"]]
+    unseen = max(0, total - max(origin.trained_populations for origin in same_run))
+    if unseen < (asked or 1):
+        raise InputError(
+            f"{harvest.path} has {unseen:,} champions that no map was trained on, and"
+            f" {asked or 1:,} are needed: lower --parents, or harvest more populations"
+        )
+    return range(total - (asked or min(usual, unseen)), total)
+
+
+def run(given: SignatureSettings, job: Job) -> Result:
+    suffix = "" if given.problem in (None, "scrabble") else f"-{given.problem}"
+    harvest = Result(given.data or f"results/harvest{suffix}.h5").require("harvest")
+    settings: Any
+    settings, inputs, origins = load_maps(job.seeded(given), harvest)
+    if not settings.generations:
+        chosen = _unseen_champions(harvest, origins, given.parents, settings.parents)
+        settings = replace(settings, parents=len(chosen))
+        champions = harvest.read("champions", slice(chosen.start, chosen.stop))
+        inputs = {**inputs, "champions": champions, "populations": np.array(chosen)}
+    return job.run(Signature(settings, inputs))

@@ -1,0 +1,225 @@
+"""Train: learn a map from a harvest. One process works; the map file is also its checkpoint."""
+
+import json
+import math
+import time
+from contextlib import closing
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from hpc_evo import batch_script, stopping, text
+from hpc_evo.errors import InputError, JobError, Stopped
+from hpc_evo.farm.job import DryRunEnded, Job
+from hpc_evo.farm.progress import Progress
+from hpc_evo.maps.trained import Map
+from hpc_evo.problems.encoding import Expresser
+from hpc_evo.results.create import new_file
+from hpc_evo.results.layout import Dataset, Layout
+from hpc_evo.results.lock import locked
+from hpc_evo.results.provenance import LAUNCH, MOST_LAUNCHES, LaunchLog
+from hpc_evo.results.reader import Result
+from hpc_evo.results.record import Record, digest
+from hpc_evo.settings.training import TrainSettings
+from hpc_evo.studies.harvest import Harvest
+
+DYNAMICS = 1
+CURVE_POINTS = 50
+CURVE_EXAMPLES, FINAL_EXAMPLES = 4096, 200_000
+SHOWN_WINDOWS = 200
+CHECKPOINT_SECONDS = 20.0
+
+
+def run(given: TrainSettings, job: Job) -> Result:
+    harvest = Result(given.data).require("harvest")
+    recipe = given.recipe(harvest.settings["problem"])
+    settings = job.seeded(given).resolved(recipe)
+    inputs = harvest.inputs()
+    hashes = {name: digest(array) for name, array in inputs.items()}
+    parents = {"harvest": harvest.content_hash}
+    record = Record("train", "train", settings.values(), DYNAMICS, hashes, parents)
+    if (old := job.resumable(record, TrainSettings)) is not None and old.done.all():
+        text.say(f"{job.out} is complete: nothing to do")
+        return old
+    training = Training(settings, recipe, harvest, record, job)
+    if job.dry_run:
+        print(f"{job.out}\n{training.estimate()}")
+        raise DryRunEnded
+    with locked(job.out):
+        training.run(job.resumable(record, TrainSettings))
+    return Result(job.out)
+
+
+def _device(choice: str) -> Any:
+    if not find_spec("torch"):
+        raise InputError(
+            "training needs PyTorch: run `pip install torch`, or install hpc_evo's `train` extra"
+        )
+    import torch
+
+    if choice == "cuda" and not torch.cuda.is_available():
+        raise InputError(f"--device is cuda, but torch {torch.__version__} finds no GPU")
+    return torch.device("cuda" if choice != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+class Training:
+    def __init__(
+        self, settings: Any, recipe: str, harvest: Result, record: Record, job: Job
+    ) -> None:
+        device = _device(settings.device)
+        import torch
+
+        from hpc_evo.maps.training.lessons import LESSONS
+        from hpc_evo.maps.training.trainer import Trainer
+
+        self.settings, self.recipe, self.harvest = settings, recipe, harvest
+        self.record, self.job = record, job
+        self.genome = Harvest.recorded_in(harvest).definition.genome
+        self.genomes = harvest["final"] if "final" in harvest else harvest["champions"][:, None]
+        populations, each = self.genomes.shape[:2]
+        self.trained_populations = populations - math.ceil(settings.hold_out * populations)
+        if not self.trained_populations:
+            raise InputError(f"{harvest.path} has too few populations to hold any out for testing")
+        self.genomes = self.genomes.reshape(-1, self.genome.length)
+        trained = self.trained_populations * each
+        self.tested = range(trained, len(self.genomes)) or range(trained)
+        # Threads only get in each other's way on small steps.
+        torch.set_num_threads(job.workers if settings.batch >= 128 else 1)
+        torch.manual_seed(settings.seed)
+        self.trainer = Trainer(
+            LESSONS[recipe](settings, self.genome, self.genomes, device), trained
+        )
+        self.untrained = self.trainer.weights()
+        self.device = torch.cuda.get_device_name() if device.type == "cuda" else "cpu"
+        self.points = np.unique(np.linspace(0, self.trainer.steps, CURVE_POINTS + 1).astype(int))
+        self.prefix = "test" if settings.hold_out else "seen"
+        names = ["loss", *(f"{self.prefix}_{name}" for name in self.trainer.lesson.measures)]
+        self.curves = {name: np.full(len(self.points), np.nan) for name in names}
+        self.done = np.zeros(len(self.points), np.uint8)
+
+    def estimate(self) -> str:
+        trainer, times = self.trainer, [time.monotonic()]
+        while trainer.step < trainer.steps and (trainer.step < 6 or times[-1] - times[4] < 2):
+            trainer.take_step()
+            trainer.training_loss()
+            times.append(time.monotonic())
+        seconds = float(np.median(np.diff(times))) * trainer.steps if trainer.steps else 0
+        size = 2 * sum(array.nbytes for array in self.untrained.values())
+        size += sum(array.nbytes for array in self.harvest.inputs().values())
+        return (
+            f"  steps       {trainer.steps:,} in all\n"
+            f"  wall time   {text.duration(seconds)} on {self.device}\n"
+            f"  file size   {text.size(size)}"
+        )
+
+    def run(self, old: Result | None) -> None:
+        trainer, out = self.trainer, self.job.out
+        if old is not None and old.done.all():
+            return
+        if old is not None:
+            trainer.restore(old.group("weights"), old.group("checkpoint"))
+            self.curves, self.done = {name: old[name] for name in self.curves}, old["done"]
+        launches = np.zeros(MOST_LAUNCHES, LAUNCH) if old is None else old["provenance/launches"]
+        self.log, self.cpu_clock = (
+            LaunchLog(launches, self.job.workers, "none"),
+            time.process_time(),
+        )
+        self.saved_step = trainer.step
+        resumed = f", {trainer.step:,} already done" * bool(trainer.step)
+        text.say(
+            f"{out}: {trainer.steps:,} steps{resumed}, on {self.device}, seed {self.settings.seed}"
+        )
+        self._save()
+        with closing(Progress("train", trainer.step, trainer.steps, "step")) as progress:
+            self._learn(progress)
+        if not self.done.all():
+            self._save()
+            saved = f"{trainer.step:,} of {trainer.steps:,} steps saved in {out}"
+            raise Stopped(f"{stopping.reason()}, with {saved}")
+        examples = trainer.test_examples(self.tested, FINAL_EXAMPLES)
+        measures = trainer.measure(*examples)
+        self._save(
+            {f"{self.prefix}_{k}": v for k, v in measures.items()}, self._examples(*examples)
+        )
+        text.say(f"{out}: finished in {text.duration(self.log.row['wall_seconds'])}")
+        print(self._verdict(measures))
+
+    def _learn(self, progress: Progress) -> None:
+        trainer, saved_at = self.trainer, time.monotonic()
+        examples = trainer.test_examples(self.tested, CURVE_EXAMPLES)
+        for point in np.flatnonzero(self.done == 0):
+            while trainer.step < self.points[point]:
+                if stopping.reason():
+                    return
+                if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+                    self._save()
+                    saved_at = time.monotonic()
+                trainer.take_step()
+                progress.done = trainer.step
+                progress.show()
+            values = [trainer.training_loss(), *trainer.measure(*examples).values()]
+            if not math.isfinite(values[1]):
+                raise JobError(f"training diverged by step {trainer.step:,}: lower --learning-rate")
+            for curve, value in zip(self.curves.values(), values, strict=True):
+                curve[point] = value
+            self.done[point] = 1
+
+    def _verdict(self, measures: dict[str, float]) -> str:
+        where = "held-out" if self.settings.hold_out else "training-set"
+        name, style = ("accuracy", ".2%") if "accuracy" in measures else ("loss", ".3g")
+        verdict = f"{where} {name} {measures[name]:{style}}"
+        if f"copy_{name}" in measures:
+            verdict += f"; copying the input gives {measures[f'copy_{name}']:{style}}"
+        return verdict
+
+    def _examples(self, inputs: Any, wanted: Any) -> dict[str, Any]:
+        """The finished map at work, for the figures, which read nothing but the file."""
+        learned = Map("", "", self.recipe, self.settings.values(), self.trainer.weights())
+        original = self.genomes[-1]
+        if self.settings.map == "bottleneck":
+            encoding = learned.encoding(self.genome)
+            decoded = Expresser(encoding, self.genome)(encoding.encode(original[None]))
+            return {"stages": np.stack([original, *decoded])}
+        rng, stages = np.random.default_rng(self.settings.seed), [original]
+        sites = rng.random(self.genome.length) < 0.1
+        stages += list(self.genome.mutated(rng, original[None], sites[None], 25.0))
+        one_pass = replace(learned, settings={**learned.settings, "passes": 1})
+        express = Expresser(one_pass.encoding(self.genome), self.genome)
+        for _ in range(self.settings.passes or 1):
+            stages += list(express(stages[-1][None]))
+        if not self.settings.window:
+            return {"stages": np.stack(stages)}
+        windows = inputs[:SHOWN_WINDOWS]
+        shown = windows, wanted[:SHOWN_WINDOWS], self.trainer.lesson.network(windows).argmax(1)
+        arrays = (tensor.cpu().numpy().astype(np.int8) for tensor in shown)
+        named = dict(zip(("windows", "answers", "guesses"), arrays, strict=True))
+        return named | {"stages": np.stack(stages)}
+
+    def _save(self, results: dict[str, float] | None = None, examples: Any = None) -> None:
+        trainer, harvest = self.trainer, self.harvest
+        groups = {"weights": trainer.weights(), "untrained": self.untrained}
+        groups |= {"examples": examples} if results else {"checkpoint": trainer.checkpoint()}
+        self.log.add(time.process_time() - self.cpu_clock)
+        self.cpu_clock = time.process_time()
+        axes: dict[str, Any] = {"step": self.points}
+        if symbols := getattr(self.genome, "symbols", None):
+            axes["symbol"] = symbols
+        curves = {name: Dataset(("step",), "f8", "a training curve") for name in self.curves}
+        origin = {"path": str(harvest.path), "settings": harvest.settings}
+        attributes = (results or {}) | {
+            "command": self.job.command_with(self.settings.seed),
+            "recipe": self.recipe,
+            "device": self.device,
+            "harvest": json.dumps(origin | {"trained_populations": self.trained_populations}),
+        }
+        layout = Layout(axes, ("step",), curves)
+        with new_file(
+            self.job.out, layout, self.record, harvest.inputs(), attributes, groups
+        ) as file:
+            for name, values in {**self.curves, "done": self.done}.items():
+                file[name][:] = values
+            file["provenance/launches"][:] = self.log.rows
+        if trainer.step > self.saved_step:
+            batch_script.report_saved_work()
