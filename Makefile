@@ -33,7 +33,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/.development: setup.cfg constraints.txt | $(BIN)/python
-	$(INSTALL) ".[test,lint$(if $(EXTRAS),$(comma)$(EXTRAS))]"
+	$(INSTALL) ".[test,lint,train$(if $(EXTRAS),$(comma)$(EXTRAS))]"
 	touch $@ .venv/.base
 
 comma := ,

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,14 @@ def grid_table(axes: Mapping[str, Any], **columns: Any) -> dict[str, Any]:
     return {
         name: np.broadcast_to(values, labels[0].shape).ravel() for name, values in every.items()
     }
+
+
+def stacked(tables: Sequence[Table]) -> dict[str, Any]:
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+
+
+def from_rows(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 
 def _as_text(cell: str) -> str:

@@ -48,3 +48,14 @@ def mean_interval(samples: ArrayLike, axis: int = -1, confidence: float = 0.95) 
             means = np.sort(rows[start : start + step] @ weights)
             bounds[:, start : start + step] = means[:, rank], means[:, -1 - rank]
     return Interval(mean, *bounds.reshape(2, *mean.shape))
+
+
+def difference_interval(sample: NDArray[Any], control: NDArray[Any]) -> Interval:
+    """The difference of two independent groups' means."""
+    difference, fewest = sample.mean() - control.mean(), min(len(sample), len(control))
+    if fewest < 2:
+        return Interval(difference, np.nan, np.nan)
+    resampled = sample @ resampling_weights(len(sample))
+    resampled -= control @ resampling_weights(len(control), seed=1)
+    tail = tail_share(fewest, 0.95)
+    return Interval(difference, *np.quantile(resampled, [tail, 1 - tail]))
