@@ -1,4 +1,4 @@
-"""The pattern gallery, the transition matrix with its CSV, and the paper's Figs. 4 and 5.
+"""The targets, the transition matrix with its CSV, and the paper's Figs. 4 and 5, or 2 and 10.
 
 python analysis/transitions.py results/transitions.h5 [--out FOLDER]
 """

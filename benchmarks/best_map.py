@@ -1,6 +1,6 @@
-"""Judge the shipped best maps as methods: five fresh harvests, each with its own trainings.
+"""Judge a shipped map as a method: five fresh harvests, each with its own training.
 
-python benchmarks/best_map.py FOLDER
+python benchmarks/best_map.py best|best-bottleneck FOLDER
 """
 
 import subprocess
@@ -25,7 +25,7 @@ def run(job: str, seed: int) -> None:
 
 
 def after_the_harvest(seed: int) -> None:
-    for job in ("train-best", "train-bottleneck-best", "compare-best"):
+    for job in (f"train-{method}", f"compare-{method}"):
         run(job, seed)
 
 
@@ -34,17 +34,17 @@ def shown(samples: np.ndarray) -> str:
 
 
 if __name__ == "__main__":
-    root, later = Path(sys.argv[1]), []
+    method, root, later = sys.argv[1], Path(sys.argv[2]), []
     with ThreadPoolExecutor(1) as trainings:  # a GPU trains while the cores harvest
         for seed in SEEDS:
-            run("harvest-best", seed)
+            run(f"harvest-{method}", seed)
             later.append(trainings.submit(after_the_harvest, seed))
     for future in later:
         future.result()
     folders = [root / str(seed) / "results" for seed in SEEDS]
-    results = [Result(folder / "compare-best.h5") for folder in folders]
+    results = [Result(folder / f"compare-{method}.h5") for folder in folders]
     means = np.array([result["best_fitness"][..., GENERATIONS].mean(axis=1) for result in results])
     for name, rows in zip(results[0].labels("map"), means.transpose(1, 2, 0), strict=True):
         print(f"| {name} |", " | ".join(map(shown, rows)), "|")
-    champions = np.array([Result(folder / "harvest-best.h5")["fitness"] for folder in folders])
+    champions = np.array([Result(folder / f"harvest-{method}.h5")["fitness"] for folder in folders])
     print("champions:", shown(champions.mean(axis=1)), "best:", shown(champions.max(axis=1)))

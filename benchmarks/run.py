@@ -13,6 +13,7 @@ sys.path.append(str(Path(__file__).parent.parent / "tests"))  # for the naive im
 import farm
 import kernels
 import maps
+import search
 
 BENCHMARKS = {
     function.__name__: function
@@ -20,6 +21,9 @@ BENCHMARKS = {
         kernels.pattern,
         kernels.scrabble,
         kernels.table,
+        kernels.tissue,
+        search.path_search,
+        search.planted_gain,
         maps.denoiser,
         maps.paper_network,
         maps.gpu,

@@ -7,7 +7,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ROOT, assert_near_reference, assert_same_datasets, datasets, run, started, wait_until
+from helpers import (
+    ROOT,
+    assert_near_reference,
+    assert_same_datasets,
+    datasets,
+    run,
+    started,
+    wait_until,
+)
 from naive.deap_ga import built_in_words, scrabble_score
 from scipy import stats
 
@@ -169,5 +177,5 @@ def test_effect_sizes_and_holms_correction():
     found = effect(np.array([2.0, 3, 4, 5]), np.array([1.0, 2, 3]))
     assert found.difference == 1.5 and found.superiority == 10 / 12
     assert found.low < 1.5 < found.high
-    assert found.p == stats.mannwhitneyu([2, 3, 4, 5], [1, 2, 3]).pvalue
+    assert found.p == pytest.approx(2 * stats.t.sf(1.5 / np.sqrt(0.75), 4.959), abs=1e-4)
     np.testing.assert_allclose(holm([0.04, 0.01, 0.03]), [0.06, 0.03, 0.06])

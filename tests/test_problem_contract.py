@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 import pytest
+import test_tissue
 from test_genetic import HARVEST, RESPONSE, built_in_scrabble
 from test_pattern import PAPER, random_target
 
@@ -14,9 +15,15 @@ from hpc_evo.problems.contract import copy_state, run
 from hpc_evo.problems.genetic import GeneticProblem
 from hpc_evo.problems.pattern import PatternProblem
 from hpc_evo.problems.table import short_table
+from hpc_evo.problems.tissue import TissueProblem
 
 CASES = {
     "pattern": lambda: (PatternProblem(**PAPER), random_target(PAPER, 0)),
+    "tissue": lambda: (TissueProblem(**test_tissue.PAPER), test_tissue.TARGETS[0]),
+    "chancy": lambda: (
+        TissueProblem(**test_tissue.PAPER | {"gates": "both"}),
+        test_tissue.TARGETS[0],
+    ),
     "scrabble": lambda: (GeneticProblem(built_in_scrabble(), HARVEST), None),
     "table": lambda: (GeneticProblem(short_table(100), RESPONSE), None),
 }

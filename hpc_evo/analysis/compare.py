@@ -51,7 +51,7 @@ def effects(result: Result, best: NDArray[Any]) -> Exhibit:
         row["p_holm"] = adjusted
         lines.append(
             "  {map}, generation {generation:,}: {difference:+.3g} ({low:+.3g} to {high:+.3g}),"
-            " A = {superiority:.2f}, p = {p_holm:.2g} (Mann-Whitney, Holm)".format(**row)
+            " A = {superiority:.2f}, p = {p_holm:.2g} (Welch, Holm)".format(**row)
         )
     if "denoiser" in kinds and "untrained" not in kinds:
         lines.append("  This does not show what training added: put untrained:FILE among --maps.")

@@ -11,20 +11,24 @@ from hpc_evo.analysis.exhibit import Analysis, save
 from hpc_evo.errors import InputError
 
 
-def main(analysis: Analysis) -> None:
-    def command(path: Path, /, *, out: Path | None = None) -> None:
+def main(analysis: Analysis, files: int = 1) -> None:
+    def command(path: Path, /, *more: Path, out: Path | None = None) -> None:
         """Draw a finished run's figures, and write the table behind each.
 
         Parameters
         ----------
         path
             The result file or folder.
+        more
+            Any further file that the script needs.
         out
             The folder to write to. Default: NAME-analysis, beside the results.
         """
+        if 1 + len(more) != files:
+            raise InputError(f"this script takes {files} result file{'s' * (files > 1)}")
         folder = out or path.absolute().with_name(f"{path.absolute().stem}-analysis")
         with mpl.rc_context(style.SETTINGS):
-            for exhibit in analysis(path):
+            for exhibit in analysis(path, *more):
                 print(exhibit.caption, *(f"  {file}" for file in save(exhibit, folder)), sep="\n")
 
     try:

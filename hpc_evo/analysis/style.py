@@ -1,6 +1,6 @@
 """One look for every figure, in colours that colour-blind readers can tell apart."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import matplotlib as mpl
@@ -14,14 +14,16 @@ BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 SKY, PURPLE, YELLOW, GREY, BLACK = "#56B4E9", "#CC79A7", "#F0E442", "#808080", "#000000"
 PALETTE = (BLUE, ORANGE, GREEN, RED, SKY, PURPLE, YELLOW, BLACK)
 
+ROLES = {"direct": BLACK, "scaffold": RED, "interpolation": BLUE, "alone": GREEN, "random": GREY}
+
 SETTINGS: Any = {
+    "axes.formatter.limits": (-3, 6),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": "medium",
     "legend.frameon": False,
     "pdf.fonttype": 42,
     "savefig.dpi": 150,
-    "text.parse_math": False,  # users' names stay text
 }
 
 
@@ -33,7 +35,8 @@ def new_figure(
 
 
 def shortened(name: str, most: int = 14) -> str:
-    return name if len(name) <= most else name[: most - 1] + "…"
+    """A user's name for a figure, where a $ would start a formula."""
+    return (name if len(name) <= most else name[: most - 1] + "…").replace("$", r"\$")
 
 
 def name_ticks(axis: Any, names: Sequence[str], most: int = 20) -> None:
@@ -44,8 +47,29 @@ def name_ticks(axis: Any, names: Sequence[str], most: int = 20) -> None:
         axis.set_tick_params(rotation=90)
 
 
-def cell_colours(count: int) -> NDArray[Any]:
-    if count <= len(PALETTE):
+def heat_map(values: NDArray[Any], names: list[str], label: str, title: str) -> Figure:
+    figure, axes = new_figure(size=(6.6, 5.4))
+    figure.colorbar(axes.imshow(values, interpolation="none"), label=label)
+    axes.set(xlabel="target B", ylabel="source A")
+    axes.set_title(title, wrap=True)
+    name_ticks(axes.xaxis, names)
+    name_ticks(axes.yaxis, names)
+    return figure
+
+
+def reached_note(reached: NDArray[Any]) -> str:
+    if not (missed := int((reached == 0).sum())):
+        return f"all {reached.size:,} runs reached their target"
+    return (
+        f"{missed:,} of {reached.size:,} runs ({100 * missed / reached.size:.2g}%) gave up"
+        " and count at the cap, so times are lower bounds"
+    )
+
+
+def cell_colours(settings: Mapping[str, Any]) -> NDArray[Any]:
+    if settings["problem"] == "tissue":  # four fates, empty, and fate 0 or empty
+        return mpl.colors.to_rgba_array([*PALETTE[:4], "#eeeeee", "#a9d1e8"])
+    if (count := settings["colours"]) <= len(PALETTE):
         return mpl.colors.to_rgba_array(PALETTE[:count])
     return mpl.colormaps["viridis"](np.linspace(0, 1, count))
 
@@ -66,3 +90,10 @@ def draw_grids(
         )
     axes.imshow(sheet, interpolation="none")
     axes.set_axis_off()
+
+
+def draw_intervals(
+    axes: Axes, rows: Any, mean: Any, low: Any, high: Any, colour: str, label: str = ""
+) -> None:
+    axes.hlines(rows, low, high, colour)
+    axes.plot(mean, rows, "o", c=colour, label=label)

@@ -34,7 +34,7 @@ def training_curves(result: Result) -> Exhibit:
     steps, findings = result["step"], []
     for axes, name in zip(grid.flat, measures, strict=True):
         if name in result:
-            axes.plot(steps, result[name], c=style.ORANGE, label="training")
+            axes.plot(steps, result[name], c=style.ORANGE, label="while training")
         axes.plot(steps, result[f"{prefix}_{name}"], ".-", c=style.BLUE, label=where)
         findings.append(f"{name} {result.attributes[f'{prefix}_{name}']:.4g}")
         if (copied := f"{prefix}_copy_{name}") in result:

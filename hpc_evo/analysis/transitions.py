@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hpc_evo.analysis import style
+from hpc_evo.analysis import style, tissue
 from hpc_evo.analysis.exhibit import Exhibit, grid_table
+from hpc_evo.errors import InputError
+from hpc_evo.results.outcomes import is_timed
 from hpc_evo.results.reader import Result
 from hpc_evo.settings.targets import REGULAR_PATTERNS
 from hpc_evo.stats.detours import RatioSummary, summarise_ratios, trimmed_mean
@@ -20,12 +22,15 @@ GALLERY_LIMIT = 400
 def exhibits(path: Path) -> Iterator[Exhibit]:
     result = Result(path).require("transitions")
     yield gallery(result)
+    if not is_timed(result):
+        yield from tissue.transitions(result)
+        return
+    if "horizon" in result.settings:
+        raise InputError(f"{path} holds runs that were cut short: see analysis/early_estimate.py")
     generations, reached = result["generations"], result["reached"]
     times = trimmed_mean(generations)
     pairs = ~np.eye(len(times), dtype=bool)
-    share = reached.mean(axis=-1)[pairs].mean()
-    note = f"{share:.2%} of runs reached their target"
-    note += "; the others count at the cap, so times are lower bounds" * bool(share < 1)
+    note = style.reached_note(reached[pairs])
     yield matrix(result, generations, reached, times, note)
     yield first_and_second(result, times, note)
     if len(times) > 2:
@@ -37,19 +42,9 @@ def gallery(result: Result) -> Exhibit:
     columns = len(grids) if len(grids) <= 8 else int(np.ceil(np.sqrt(len(grids))))
     rows = -(-len(grids) // columns)
     figure, axes = style.new_figure(size=(0.75 * columns + 0.3, 0.97 * rows + 0.2))
-    colours = style.cell_colours(result.settings["colours"])
+    colours = style.cell_colours(result.settings)
     style.draw_grids(axes, grids, names[:GALLERY_LIMIT], colours, columns)
     return Exhibit("patterns", f"{len(grids)} of the {len(names)} target patterns.", figure)
-
-
-def heat_map(values: NDArray[Any], names: list[str], label: str, title: str) -> Any:
-    figure, axes = style.new_figure(size=(6.6, 5.4))
-    figure.colorbar(axes.imshow(values, interpolation="none"), label=label)
-    axes.set(xlabel="target B", ylabel="source A")
-    axes.set_title(title, wrap=True)
-    style.name_ticks(axes.xaxis, names)
-    style.name_ticks(axes.yaxis, names)
-    return figure
 
 
 def matrix(
@@ -70,7 +65,7 @@ def matrix(
     return Exhibit(
         "transitions",
         f"A transition takes {interval.mean[pairs].mean():,.0f} generations on average; {note}.",
-        heat_map(np.where(pairs, times, np.nan), names, label, note),
+        style.heat_map(np.where(pairs, times, np.nan), names, label, note),
         {name: column[pairs.ravel()] for name, column in table.items()},
     )
 
@@ -95,7 +90,7 @@ def first_and_second(result: Result, times: NDArray[Any], note: str) -> Exhibit:
         f"The second pattern comes faster than the first in"
         f" {np.mean(table['second'] < table['first']):.1%} of pairs, and faster than from random"
         f" genomes in {np.mean((times < native).ravel()[pairs]):.1%}"
-        f" ({result['native_reached'].mean():.2%} of first runs reached their target).",
+        f" (from random genomes, {style.reached_note(result['native_reached'])}).",
         figure,
         table,
     )

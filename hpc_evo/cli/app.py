@@ -60,7 +60,11 @@ def _study_command(name: str, ranks: Ranks | None) -> Callable[..., None]:
         running = Running(
             **{key: values.pop(key) for key in Running.declarations() & values.keys()}
         )
-        run_study(name, settings_class(**values), running, ranks)
+        result = run_study(name, settings_class(**values), running, ranks)
+        if name == "scaffolds" and result is not None:
+            from hpc_evo.analysis.verdict import findings
+
+            print(findings(result))
 
     job = _option("job", Path, group=_RUNNING, help="A TOML file of settings; flags override it.")
     options = [*_options(settings_class, _SETTINGS), job, *_options(Running, _RUNNING)]

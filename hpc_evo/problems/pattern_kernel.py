@@ -19,7 +19,8 @@ from hpc_evo.evolution.alias import AliasTable, pick
 from hpc_evo.evolution.bits import count_ones, leading_zeros
 from hpc_evo.evolution.jit import inline, kernel, outline
 from hpc_evo.evolution.pool import WIDTH, clear, first_cursor, take_vacant
-from hpc_evo.evolution.streams import Stream, Words, below, fill, fraction, next_word, split
+from hpc_evo.evolution.roulette import spin
+from hpc_evo.evolution.streams import Stream, Words, below, fill, next_word, split
 
 SEGMENTS = 4
 UNROLL = 5
@@ -112,12 +113,7 @@ def _spin_wheel(rules: Rules, members: Any, scratch: Scratch, stream: Stream, ch
         total += np.ldexp(1.0, np.int32(members[i] >> MATCHES_BIT) - np.int32(best))
         scratch.wheel[i] = total
     for i in range(chosen, rules.population):
-        point, low, span = fraction(next_word(stream)) * total, 0, rules.population
-        while span > 1:
-            half = span >> 1
-            low += half * (scratch.wheel[low + half - 1] <= point)
-            span -= half
-        scratch.offspring[i] = members[low]
+        scratch.offspring[i] = members[spin(scratch.wheel, next_word(stream))]
 
 
 @inline

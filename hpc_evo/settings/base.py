@@ -29,6 +29,12 @@ def setting(default: Any, help: str, **declaration: Any) -> Any:
     return field(default=default, metadata={"declaration": Declaration(help, **declaration)})
 
 
+def suffix_of(path: str, command: str) -> str:
+    """What tells a file's name from its command's default, to name the files made from it."""
+    rest = Path(path).stem.removeprefix(command).strip("-_")
+    return f"-{rest}" if rest else ""
+
+
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 

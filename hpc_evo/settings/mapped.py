@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from hpc_evo.settings import genetic
-from hpc_evo.settings.base import setting
+from hpc_evo.settings.base import setting, suffix_of
 from hpc_evo.settings.genetic import PROBLEMS, GeneticSettings, by_problem
-from hpc_evo.settings.training import harvest_suffix
 
 DIRECT, UNTRAINED = "direct", "untrained:"
 
@@ -76,4 +75,8 @@ class SignatureSettings(MappedSettings):
     sigma: float | None = genetic.sigma(0.1)
 
     def default_name(self, command: str) -> str:
-        return command + harvest_suffix(self.data) if self.data else super().default_name(command)
+        return (
+            command + suffix_of(self.data, "harvest")
+            if self.data
+            else super().default_name(command)
+        )

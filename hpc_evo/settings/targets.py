@@ -1,62 +1,177 @@
 """Settings of the studies that move populations from one target to another."""
 
+import re
 from dataclasses import dataclass
+from typing import Any
 
-from hpc_evo.settings.base import Settings, setting
+from hpc_evo.settings.base import Settings, setting, suffix_of
 
 MOST_PATTERNS = 10_000
 REGULAR_PATTERNS = 4  # the first of the built-in set; the rest are random
+MODELS = ("pattern", "tissue")
+_MOST_GENERATIONS = 2**31 - 1
+
+
+def _both(help: str, pattern: Any, tissue: Any, **declaration: Any) -> Any:
+    return setting(None, help, by={"pattern": pattern, "tissue": tissue}, **declaration)
+
+
+def _pattern(help: str, default: Any, **declaration: Any) -> Any:
+    return setting(None, help, by={"pattern": default}, **declaration)
+
+
+def _tissue(help: str, default: Any, **declaration: Any) -> Any:
+    return setting(None, help, by={"tissue": default}, **declaration)
 
 
 @dataclass(frozen=True, kw_only=True)
 class TargetSettings(Settings):
-    lengths = ("max_generations",)
+    lengths = ("max_generations", "updates")
 
-    problem: str = setting("pattern", "The model.", choices=("pattern",))
-    patterns: int | str | None = setting(
-        None, "How many built-in patterns, or a pattern file.", by={"pattern": 100}, identity=False
+    problem: Any = setting("pattern", "The model.", choices=MODELS)
+    patterns: int | str | None = _both(
+        "How many built-in patterns, or a pattern file.", 100, 15, identity=False
     )
-    replicates: int | None = setting(
-        None,
+    replicates: int | None = _both(
         "Independent populations. More can be added to a finished run.",
-        by={"pattern": 100},
+        100,
+        10,
         least=1,
         identity=False,
     )
-    max_generations: int | None = setting(
-        None,
-        "Give up on a target after this many generations.",
-        by={"pattern": 100_000},
-        least=1,
-        most=2**31 - 1,
-    )
-    population: int | None = setting(
-        None, "Individuals in a population.", by={"pattern": 100}, least=1, most=100_000
-    )
-    mutation_rate: float | None = setting(
-        None, "The chance that a site is redrawn.", by={"pattern": 0.001}, least=0, most=1
-    )
-    grid_size: int | None = setting(
-        None, "The side of the grid; a pattern file sets it.", by={"pattern": 6}, least=2, most=48
-    )
-    colours: int | None = setting(
-        None, "The values that a cell can take.", by={"pattern": 5}, least=2, most=20
-    )
-    genome_length: int | None = setting(
-        None, "Commands in a genome.", by={"pattern": 100}, least=1, most=3000
-    )
-    threshold: int | None = setting(
-        None,
-        "Matching cells with which the best individual has reached a target."
-        " Default: 8/9 of the cells, rounded up (32 of 36).",
-        by={"pattern": None},
-        least=1,
+    population: int | None = _both("Individuals in a population.", 100, 100, least=1, most=100_000)
+    mutation_rate: float | None = _both(
+        "The chance that a site is redrawn.", 0.001, 0.05, least=0, most=1
     )
     record_every: int | None = setting(
-        None, "Also keep the best score at every so many generations.", least=1
+        None, "Also keep the best score at every so many generations or updates.", least=1
+    )
+
+    max_generations: int | None = _pattern(
+        "Give up on a target after this many generations.", 100_000, least=1, most=_MOST_GENERATIONS
+    )
+    grid_size: int | None = _pattern(
+        "The side of the grid; a pattern file sets it.", 6, least=2, most=48
+    )
+    colours: int | None = _pattern("The values that a cell can take.", 5, least=2, most=20)
+    genome_length: int | None = _pattern("Commands in a genome.", 100, least=1, most=3000)
+    threshold: int | None = _pattern(
+        "Matching cells with which the best individual has reached a pattern."
+        " Default: 8/9 of the cells, rounded up (32 of 36).",
+        None,
+        least=1,
+    )
+
+    updates: int | None = _tissue(
+        "Moran updates on each target.", 20_000, least=1, most=_MOST_GENERATIONS
+    )
+    births: int | None = _tissue(
+        "Tissues that die and are replaced in an update. Default: 5% of the population.",
+        None,
+        least=1,
+    )
+    steps: int | None = _tissue("Steps of development.", 150, least=0, most=10_000)
+    hidden_nodes: int | None = _tissue("A brain's nodes of memory.", 8, least=0, most=26)
+    brain_updates: int | None = _tissue("Updates of a brain in each step.", 1, least=1, most=100)
+    gates: str | None = _tissue(
+        "The gates that genes encode.",
+        "deterministic",
+        choices=("deterministic", "probabilistic", "both"),
+    )
+    insertion_rate: float | None = _tissue(
+        "The chance of an insertion in a birth.", 0.05, least=0, most=1
+    )
+    deletion_rate: float | None = _tissue(
+        "The chance of a deletion in a birth.", 0.05, least=0, most=1
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class TransitionsSettings(TargetSettings):
     """Evolve to each target, then from there to every other."""
+
+    horizon: int | None = _pattern(
+        "Cut each second run short after so many generations, to estimate its time by a power law.",
+        None,
+        least=10,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PathsSettings(TargetSettings):
+    """Evolve replicate populations along sequences of targets."""
+
+    path: tuple[str, ...] = setting(
+        (),
+        "The names of targets in order, such as 3,17,5. Give it once for each path.",
+        repeated=True,
+    )
+
+
+EXPERIMENTS = {
+    "search": MODELS,
+    "validation": ("pattern",),
+    "long-paths": ("pattern",),
+    "ladder": ("pattern",),
+    "one-scaffold": ("tissue",),
+    "two-scaffolds": ("tissue",),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScaffoldsSettings(TargetSettings):
+    """Find intermediate targets that help, and judge them on fresh runs against controls."""
+
+    problem: Any = setting(
+        None, "The model. Default: that of --transitions, or pattern.", choices=MODELS
+    )
+    replicates: int | None = _both(
+        "Fresh runs of each path; the paper's experiments take its own numbers.",
+        400,
+        20,
+        least=2,
+        identity=False,
+    )
+    transitions: str | None = setting(
+        None,
+        "A transitions file to predict from. Without one, candidates are raced.",
+        identity=False,
+    )
+    source: str | None = setting(
+        None, "The target that populations start at. Default: random genomes."
+    )
+    target: str | None = setting(
+        None, "The target to get to. Default: wherever the predicted gain is largest."
+    )
+    intermediates: int | None = setting(
+        None, "The most targets in between. Default: 1.", least=1, most=100
+    )
+    candidates: int | None = setting(
+        None,
+        "Paths to run afresh. Default: 5, or the paper's number of triples or pairs.",
+        least=1,
+        most=100_000,
+    )
+    random_paths: int = setting(3, "Random controls for each length of path.", least=0, most=1000)
+    budget: int = setting(
+        10, "Without --transitions: runs to spend for each candidate raced.", least=1
+    )
+    experiment: str = setting(
+        "search", "A search, or an experiment of the paper.", choices=tuple(EXPERIMENTS)
+    )
+    delta: float | None = _tissue(
+        "How far above the direct score a scaffold's steps must be.", 3.0, least=0
+    )
+
+    def default_name(self, command: str) -> str:
+        name = super().default_name(command)
+        if self.transitions and not self.problem:
+            name = command + suffix_of(self.transitions, "transitions")
+        if self.experiment != "search":
+            return f"{name}-{self.experiment}"
+        ends = [re.sub(r"[^\w.]+", "_", end) for end in (self.source, self.target) if end]
+        return (
+            "-".join([name, *ends[:-1], "to", ends[-1]])
+            if self.target
+            else "-from-".join([name, *ends])
+        )

@@ -1,11 +1,10 @@
 """Settings of `train`. Their defaults depend on the recipe: which map, for which problem."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from hpc_evo.errors import InputError
-from hpc_evo.settings.base import Settings, setting
+from hpc_evo.settings.base import Settings, setting, suffix_of
 
 _WINDOWS = {"window": 15, "noise": 0.25, "context_noise": 0.0, "passes": 4, "order": "at-once"}
 _QUICK = {"optimiser": "one-cycle", "hidden": 256, "layers": 2, "hold_out": 0.05}
@@ -29,12 +28,6 @@ RECIPES: dict[str, dict[str, Any]] = {
 def _by_recipe(name: str, help: str, **declaration: Any) -> Any:
     by = {recipe: values[name] for recipe, values in RECIPES.items() if name in values}
     return setting(None, help, by=by, **declaration)
-
-
-def harvest_suffix(data: str) -> str:
-    """What tells a harvest's file from the default one, to name the files made from it."""
-    rest = Path(data).stem.removeprefix("harvest").strip("-_")
-    return f"-{rest}" if rest else ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,7 +91,7 @@ class TrainSettings(Settings):
             raise InputError(f"--window must be odd, not {self.window}")
 
     def default_name(self, command: str) -> str:
-        return self.map + "-paper" * (self.network == "paper") + harvest_suffix(self.data)
+        return self.map + "-paper" * (self.network == "paper") + suffix_of(self.data, "harvest")
 
     def recipe(self, problem: str) -> str:
         if problem == "table":

@@ -1,5 +1,6 @@
 """Comparing two groups of replicates."""
 
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,12 +15,13 @@ class Effect(NamedTuple):
     low: float
     high: float
     superiority: float  # the chance that a replicate beats one of the control's, ties as half
-    p: float  # Mann-Whitney, two-sided
+    p: float  # Welch's t-test, two-sided: a rank test can find nothing in three replicates
 
 
 def effect(sample: NDArray[Any], control: NDArray[Any]) -> Effect:
-    test = stats.mannwhitneyu(sample, control)
-    superiority = test.statistic / (len(sample) * len(control))
+    superiority = stats.mannwhitneyu(sample, control).statistic / (len(sample) * len(control))
+    with warnings.catch_warnings(action="ignore"):  # equal or single values give NaN
+        test = stats.ttest_ind(sample, control, equal_var=False)
     return Effect(
         *difference_interval(sample, control), superiority, np.nan_to_num(test.pvalue, nan=1)
     )

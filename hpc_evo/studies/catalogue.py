@@ -15,7 +15,7 @@ from hpc_evo.settings.base import Settings, flag
 from hpc_evo.settings.genetic import HarvestSettings
 from hpc_evo.settings.mapped import CompareSettings, SignatureSettings
 from hpc_evo.settings.running import Running
-from hpc_evo.settings.targets import TransitionsSettings
+from hpc_evo.settings.targets import PathsSettings, ScaffoldsSettings, TransitionsSettings
 from hpc_evo.settings.training import TrainSettings
 
 
@@ -28,6 +28,8 @@ class Study(NamedTuple):
 
 STUDIES = {
     "transitions": Study(TransitionsSettings),
+    "paths": Study(PathsSettings),
+    "scaffolds": Study(ScaffoldsSettings, writes_folder=True),
     "harvest": Study(HarvestSettings),
     "train": Study(TrainSettings),
     "signature": Study(SignatureSettings),

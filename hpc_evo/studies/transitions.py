@@ -11,14 +11,20 @@ from hpc_evo.results.reader import Result
 from hpc_evo.settings.targets import TransitionsSettings
 from hpc_evo.studies.targets import TargetStage, load_targets
 
+_POINTS_TO_FIT = 20
+
 
 def _native(name: str) -> str:
-    return "native" if name == "generations" else f"native_{name}"
+    return "native" if name in ("generations", "matches") else f"native_{name}"
 
 
 class Transitions(TargetStage):
     study = "transitions"
     settings_class = TransitionsSettings
+
+    @property
+    def longest_leg(self) -> int:
+        return int(self.settings.horizon or self.model.budget)
 
     @cached_property
     def layout(self) -> Layout:
@@ -29,7 +35,9 @@ class Transitions(TargetStage):
         return Layout(
             axes={"source": self.names, "target": self.names, **self.shared_axes()},
             tasks=("source", "replicate"),
-            datasets=from_random | self.leg_datasets("source", "target", "replicate"),
+            datasets=from_random
+            | self.leg_datasets("source", "target", "replicate")
+            | self.model.champion_datasets("source", "replicate"),
             grows="replicate",
             constants=self.constants(),
         )
@@ -38,14 +46,20 @@ class Transitions(TargetStage):
         targets = self.inputs["patterns"]
         stream = open_stream(*self.coordinates(*task))
         adapted = self.problem.start(stream)
-        native = self.run_leg(adapted, stream, targets[task[0]])
+        native = self.run_leg(adapted, stream, targets[task[0]], self.model.budget)
+        champion = self.model.champion(adapted, stream, targets[task[0]])
+        budget = min(self.model.budget, self.settings.horizon or self.model.budget)
         legs = [
-            self.run_leg(copy_state(adapted), open_stream(*self.coordinates(*task, index)), target)
+            self.run_leg(
+                copy_state(adapted), open_stream(*self.coordinates(*task, index)), target, budget
+            )
             for index, target in enumerate(targets)
         ]
         rows = {name: [leg[name] for leg in legs] for name in native}
-        return rows | {_native(name): value for name, value in native.items()}
+        return rows | champion | {_native(name): value for name, value in native.items()}
 
 
 def run(settings: TransitionsSettings, job: Job) -> Result:
+    if settings.horizon and not settings.record_every:
+        settings = replace(settings, record_every=max(1, settings.horizon // _POINTS_TO_FIT))
     return job.run(Transitions(*load_targets(job.seeded(settings))))

@@ -1,0 +1,77 @@
+"""Figures of digital tissues (Goldsby et al. 2018, Fig. 10), and their development."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from hpc_evo.analysis import style
+from hpc_evo.analysis.exhibit import Exhibit, grid_table
+from hpc_evo.results.reader import Result
+from hpc_evo.stats.intervals import mean_interval
+
+FRAMES = 9
+MOST_FILMS = 15
+
+
+def transitions(result: Result) -> Iterator[Exhibit]:
+    names, matches, updates = result.labels("source"), result["matches"], result.settings["updates"]
+    pairs, native = ~np.eye(len(names), dtype=bool), result["native"]
+    interval = mean_interval(matches)
+    table = grid_table(
+        {"source": names, "target": names},
+        **interval._asdict(),
+        population_mean=result["mean_matches"].mean(axis=-1),
+        alone=native.mean(axis=-1),
+        alone_for_both=interval.mean.diagonal(),
+    )
+    title = f"{updates:,} updates on each; the diagonal is B alone for {2 * updates:,}"
+    yield Exhibit(
+        "transitions",
+        f"After a transition the best tissue has {interval.mean[pairs].mean():.1f} matches on average.",
+        style.heat_map(interval.mean, names, "best matches on B", title),
+        table,
+    )
+
+    figure, grid = style.new_figure(1, 2, (9, 4.6), sharex=True, sharey=True)
+    findings = []
+    for axes, column, length in zip(
+        grid, ("alone", "alone_for_both"), (updates, 2 * updates), strict=True
+    ):
+        alone, after = table[column][pairs.ravel()], interval.mean[pairs]
+        axes.plot(alone, after, "o", c=style.BLUE, ms=4, alpha=0.6, mew=0)
+        axes.axline((after.mean(), after.mean()), slope=1, c=style.BLACK, ls="--", lw=1)
+        axes.set(xlabel=f"best matches on B alone, {length:,} updates", aspect="equal")
+        findings.append(
+            f"against B alone for {length:,} updates, a first pattern raises the mean in"
+            f" {(after > alone).sum()} pairs and lowers it in {(after < alone).sum()},"
+            f" by {(after - alone).mean():+.2f} matches overall"
+        )
+    grid[0].set(ylabel=f"best matches on B after A, {updates:,} updates each")
+    caption = f"With noise included: {'; '.join(findings)}."
+    yield Exhibit(
+        "fig10-first-pattern", caption, figure, {k: v[pairs.ravel()] for k, v in table.items()}
+    )
+    yield development(result, native, np.arange(len(names)), names)
+
+
+def development(result: Result, scores: Any, targets: Any, titles: list[str]) -> Exhibit:
+    """The best champion of each source or path. `scores` is [source or path, replicate]."""
+    last = result.settings["steps"]
+    steps = np.unique(
+        [0, *np.geomspace(1, max(last, 1), FRAMES - 1).round().clip(max=last)]
+    ).astype(int)
+    grids, captions, patterns = [], [], result["patterns"]
+    shown = range(min(len(titles), MOST_FILMS))
+    for row in shown:
+        best = int(scores[row].argmax())
+        grids += [*result.read("development", (row, best))[steps], patterns[targets[row]]]
+        captions += [f"step {step}" for step in steps[:-1]]
+        captions += [f"{steps[-1]}: {scores[row, best]}/36", titles[row]]
+    columns = len(steps) + 1
+    figure, axes = style.new_figure(size=(0.75 * columns + 0.3, 0.95 * len(shown) + 0.3))
+    style.draw_grids(axes, np.array(grids), captions, style.cell_colours(result.settings), columns)
+    caption = "Each row is a champion's development, with its target on the right."
+    if result.settings["gates"] != "deterministic":
+        caption += " Its gates draw anew, so this is not the very tissue that was scored."
+    return Exhibit("development", caption, figure)

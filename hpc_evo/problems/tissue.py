@@ -1,0 +1,108 @@
+"""Digital tissues (Goldsby et al. 2018): cells with Markov brains grow into a pattern of fates."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hpc_evo.evolution.alias import cutoff, hit_rate, poisson_table
+from hpc_evo.evolution.fixed import Fixed
+from hpc_evo.evolution.pool import aligned_zeros
+from hpc_evo.evolution.streams import Stream, word_buffer
+from hpc_evo.problems import tissue_kernel as kernel
+from hpc_evo.problems.tissue_brain import GATE, Brain, Wiring, node_bits
+from hpc_evo.problems.tissue_growth import EMPTY, SIDE, dish
+from hpc_evo.problems.tissue_kernel import Population, Rules, Scratch
+
+BUILT_IN_TARGETS = Path(__file__).parent / "data" / "tissue_patterns.txt"
+ZERO_OR_EMPTY = 5
+SYMBOLS = {"0": 0, "1": 1, "2": 2, "3": 3, ".": EMPTY, "?": ZERO_OR_EMPTY}
+_ACCEPTED = np.array([*(1 << fate for fate in range(EMPTY + 1)), 1 | 1 << EMPTY], np.uint8)
+
+
+class TissueProblem:
+    dynamics = 1
+
+    def __init__(
+        self,
+        *,
+        population: int,
+        births: int,
+        steps: int,
+        hidden_nodes: int,
+        brain_updates: int,
+        gates: str,
+        mutation_rate: float,
+        insertion_rate: float,
+        deletion_rate: float,
+    ) -> None:
+        bits, self.population, self.chancy = (
+            node_bits(hidden_nodes),
+            population,
+            gates != "deterministic",
+        )
+        self.rules = Rules(
+            wiring=Wiring(bits, Fixed(len(bits)), int(gates != "probabilistic"), int(self.chancy)),
+            steps=steps,
+            brain_updates=Fixed(brain_updates),
+            births=births,
+            insertion_cutoff=np.uint64(cutoff(insertion_rate)),
+            deletion_cutoff=np.uint64(cutoff(deletion_rate)),
+            hits=poisson_table(hit_rate(mutation_rate) * kernel.BLOCK),
+        )
+        self.state_bytes = 2 * population * kernel.ROOM
+        self.stride = 1 + 200_000 // (births * (steps * brain_updates + 50))
+
+    def start(self, stream: Stream) -> Population:
+        state = Population(
+            genomes=aligned_zeros((self.population, kernel.ROOM), np.uint16),
+            lengths=np.zeros(self.population, np.int64),
+            fates=np.zeros((self.population, SIDE**2), np.uint8),
+            goal=np.zeros(SIDE**2, np.uint8),
+        )
+        kernel.found(self.rules, state, self._scratch(), stream)
+        return state
+
+    def advance(
+        self, state: Population, stream: Stream, generations: int, target: Any = None
+    ) -> int:
+        goal = _ACCEPTED[target.ravel()]
+        anew = bool(self.chancy and state.goal.any() and (state.goal != goal).any())
+        state.goal[:] = goal
+        kernel.evolve(self.rules, state, self._scratch(), goal, stream, generations, anew)
+        return generations
+
+    def observe(self, state: Population, target: Any = None) -> dict[str, Any]:
+        matches = (_ACCEPTED[target.ravel()] >> state.fates & 1).sum(axis=1)
+        best = matches.argmax()
+        return {
+            "matches": matches[best],
+            "mean_matches": matches.mean(),
+            "tissue": state.fates[best].reshape(SIDE, SIDE).copy(),
+            "genome": state.genomes[best, : state.lengths[best]].copy(),
+        }
+
+    def development(self, genome: NDArray[Any], stream: Stream) -> NDArray[np.uint8]:
+        """[step, row, column] of fates, from the single cell on."""
+        room = np.zeros(kernel.ROOM, np.uint16)
+        room[: len(genome)] = genome
+        frames = np.empty((self.rules.steps + 1, SIDE**2), np.uint8)
+        kernel.film(self.rules, room, len(genome), self._scratch(), stream, frames)
+        return frames.reshape(-1, SIDE, SIDE)
+
+    def _scratch(self) -> Scratch:
+        most = kernel.LONGEST_GENOME // 2  # gates; only the pages in use take memory
+        brain = Brain(
+            genes=np.empty(most, np.int64),
+            reads=np.empty(most, np.uint64),
+            writes=np.empty(most, np.uint64),
+            gates=np.empty(most, GATE),
+            odds=np.empty((most * self.chancy, 16, 16), np.uint32),
+        )
+        order, weights, wheel = (
+            np.empty(self.population, kind) for kind in (np.int64, float, float)
+        )
+        return Scratch(
+            brain, dish(self.rules.steps), order, weights, wheel, word_buffer(kernel.HITS_AT_ONCE)
+        )

@@ -1,0 +1,160 @@
+"""Markov brains: from a genome to gates, and one update of a cell's nodes.
+
+Nodes are renumbered into the bits of one word, so that a visit gathers its inputs in a few shifts:
+
+    0-1 fate   2-4 message   5-6 heading   7 move   8 divide   9 write   10-12 mark to write
+    13-38 hidden   39-58 bits 0-4 of each neighbour   59-61 the site's mark   62 origin   63 border
+
+Gates and nodes that cannot reach a fate or a movement are dropped, which changes no tissue.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import uint64
+from numpy.typing import NDArray
+
+from hpc_evo.evolution import lanes
+from hpc_evo.evolution.bits import count_ones, trailing_zeros
+from hpc_evo.evolution.jit import inline, outline
+from hpc_evo.evolution.streams import Stream, below
+
+HEADING, MOVE, DIVIDE, WRITE, NEW_MARK, HIDDEN, NEIGHBOURS, MARK, ORIGIN, BORDER = (
+    5, 7, 8, 9, 10, 13, 39, 59, 62, 63,
+)  # fmt: skip
+SIGNAL, OWN = uint64(2**5 - 1), uint64(2**NEIGHBOURS - 1)
+_ALWAYS_MATTER = uint64(0b11 | 0b1111 << HEADING)
+
+DETERMINISTIC, PROBABILISTIC = (42, 213), (43, 212)
+HEADER = 12  # the codon, two unused sites, four inputs and four outputs
+LONGEST_GENE = HEADER + 16 * 16
+
+
+def node_bits(hidden: int) -> NDArray[np.uint8]:
+    """The bit of each node, in the model's own numbering."""
+    fates = [NEIGHBOURS + 5 * side + k for side in range(4) for k in range(2)]
+    messages = [NEIGHBOURS + 5 * side + 2 + k for side in range(4) for k in range(3)]
+    inputs = [*fates, ORIGIN, BORDER, MARK, MARK + 1, MARK + 2, *messages]
+    outputs = [0, 1, *range(HEADING, HIDDEN), 2, 3, 4]
+    return np.array([*inputs, *outputs, *range(HIDDEN, HIDDEN + hidden)], np.uint8)
+
+
+# A gate's input bits, and the bits that it sets for each row, or for each output that is drawn
+GATE = np.dtype([("inputs", "u1", 8), ("table", "u8", 16)], align=True)
+
+
+class Wiring(NamedTuple):
+    bits: NDArray[np.uint8]
+    nodes: int
+    deterministic: int
+    probabilistic: int
+
+
+class Brain(NamedTuple):
+    genes: NDArray[np.int64]  # [gate]: where it starts
+    reads: NDArray[uint64]  # [gate]: its input bits, as a mask
+    writes: NDArray[uint64]  # and its output bits
+    gates: NDArray[np.void]  # of type GATE
+    odds: NDArray[np.uint32]  # [probabilistic gate, row, output]: running totals of the weights
+
+
+@inline
+def _bit(wiring: Wiring, site: Any) -> uint64:
+    return uint64(wiring.bits[uint64(site) % uint64(wiring.nodes)])
+
+
+@inline
+def _find_genes(wiring: Wiring, genome: Any, length: int, codon: Any, brain: Brain, n: int) -> int:
+    for base in range(0, length, 64):
+        found = lanes.equal(lanes.load(genome, base, 64), codon[0])
+        while found:
+            start = base + np.int64(trailing_zeros(found))
+            found &= found - uint64(1)
+            if start < length and genome[start + 1] == codon[1]:
+                reads = writes = uint64(0)
+                for j in range(4):
+                    reads |= uint64(1) << _bit(wiring, genome[start + 4 + j])
+                    writes |= uint64(1) << _bit(wiring, genome[start + 8 + j])
+                brain.genes[n], brain.reads[n], brain.writes[n] = start, reads, writes & OWN
+                n += 1
+    return n
+
+
+@inline
+def _bits_that_matter(brain: Brain, genes: int) -> tuple[uint64, uint64]:
+    """Of a cell's own bits: those that can affect the tissue, and those that neighbours read."""
+    matter, heard, before = _ALWAYS_MATTER, uint64(0), uint64(0)
+    while matter != before:
+        before, read = matter, uint64(0)
+        for gate in range(genes):
+            read |= brain.reads[gate] if brain.writes[gate] & matter else uint64(0)
+        for side in range(4):
+            heard |= read >> uint64(NEIGHBOURS + 5 * side) & SIGNAL
+        matter |= read & OWN | heard
+        if read >> uint64(MARK) & uint64(7):
+            matter |= uint64(0b1111 << WRITE)
+    return matter, heard
+
+
+@outline
+def build(wiring: Wiring, genome: Any, length: int, brain: Brain) -> tuple[int, int, uint64]:
+    """Returns the deterministic gates, which come first, all gates, and the signals heard.
+
+    The genome's first sites must stand again after its last, since genes wrap around.
+    """
+    fixed = _find_genes(wiring, genome, length * wiring.deterministic, DETERMINISTIC, brain, 0)
+    genes = _find_genes(wiring, genome, length * wiring.probabilistic, PROBABILISTIC, brain, fixed)
+    matter, heard = _bits_that_matter(brain, genes)
+    gates = certain = 0
+    for gene in range(genes):
+        if not brain.writes[gene] & matter:
+            continue
+        start, gate = brain.genes[gene], brain.gates[gates]
+        for row in range(16):
+            gate.table[row] = genome[start + HEADER + row] if gene < fixed else row
+        entries, table = lanes.load(gate.table, 0, 16), lanes.splat(uint64(0), 16)
+        for j in range(4):
+            gate.inputs[j] = _bit(wiring, genome[start + 4 + j])
+            table |= (entries >> j & 1) << _bit(wiring, genome[start + 8 + j])
+        lanes.store(gate.table, 0, table & matter)
+        if gene < fixed:
+            certain += 1
+        else:
+            _total_weights(genome[start + HEADER :], brain.odds[gates - certain])
+        gates += 1
+    return certain, gates, heard
+
+
+@inline
+def _total_weights(weights: Any, odds: Any) -> None:
+    for row in range(16):
+        total = 0
+        for output in range(16):
+            total += weights[16 * row + output]
+            odds[row, output] = total
+        if not total:
+            for output in range(16):
+                odds[row, output] = output + 1
+
+
+@inline
+def _row(gate: Any, nodes: uint64) -> uint64:
+    row = uint64(0)
+    for j in range(4):
+        row |= (nodes >> uint64(gate.inputs[j]) & uint64(1)) << uint64(j)
+    return row
+
+
+@inline
+def think(brain: Brain, certain: int, gates: int, nodes: uint64, stream: Stream) -> uint64:
+    """The cell's own bits after one update."""
+    written = uint64(0)
+    for index in range(certain):
+        gate = brain.gates[index]
+        written |= gate.table[_row(gate, nodes)]
+    for index in range(gates - certain):
+        gate = brain.gates[uint64(certain + index)]
+        totals = brain.odds[index, _row(gate, nodes)]
+        passed = lanes.less(lanes.load(totals, 0, 16), below(stream, totals[15]) + uint64(1))
+        written |= gate.table[uint64(count_ones(passed))]
+    return written

@@ -1,0 +1,182 @@
+"""The digital tissue's Moran process."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import uint64
+from numpy.typing import NDArray
+
+from hpc_evo.evolution.alias import AliasTable, pick
+from hpc_evo.evolution.jit import inline, kernel, outline
+from hpc_evo.evolution.pool import copy_sites
+from hpc_evo.evolution.roulette import spin
+from hpc_evo.evolution.streams import Stream, Words, below, fill, next_word, split
+from hpc_evo.problems.tissue_brain import (
+    DETERMINISTIC,
+    LONGEST_GENE,
+    PROBABILISTIC,
+    Brain,
+    Wiring,
+    build,
+)
+from hpc_evo.problems.tissue_growth import SIDE, Dish, grow, read_fates
+
+VALUES = 32768
+FOUNDER_SITES, FOUNDER_VALUE, FOUNDER_BLOCKS = 10_000, 127, 10
+SHORTEST_PIECE, LONGEST_PIECE = 16, 511
+SHRINKS_ABOVE, GROWS_BELOW = 1000, 40_000
+LONGEST_GENOME = GROWS_BELOW - 1 + LONGEST_PIECE
+BLOCK = 512  # mutations are counted for so many sites at a time
+HITS_AT_ONCE = 1024
+ROOM = 41 * 1024  # the longest genome, and its first gene again
+
+_WEIGHTS = 1.5 ** np.arange(SIDE**2 + 1)
+
+
+class Rules(NamedTuple):
+    wiring: Wiring
+    steps: int
+    brain_updates: int
+    births: int
+    insertion_cutoff: uint64
+    deletion_cutoff: uint64
+    hits: AliasTable  # in a block; see `alias.hit_rate`
+
+
+class Population(NamedTuple):
+    genomes: NDArray[np.uint16]  # [individual, site]
+    lengths: NDArray[np.int64]
+    fates: NDArray[np.uint8]  # [individual, cell]: the tissue that it was scored on
+    goal: NDArray[np.uint8]  # the last target; zeros before the first
+
+
+class Scratch(NamedTuple):
+    brain: Brain
+    dish: Dish
+    order: NDArray[np.int64]
+    weights: NDArray[np.float64]
+    wheel: NDArray[np.float64]
+    words: Words
+
+
+@inline
+def _piece_size(stream: Stream, length: int) -> int:
+    size = SHORTEST_PIECE + np.int64(below(stream, LONGEST_PIECE - SHORTEST_PIECE + 1))
+    return min(size, length - 1)
+
+
+@outline
+def _inherit(
+    rules: Rules, parent: Any, length: int, child: Any, words: Words, stream: Stream
+) -> int:
+    """Copy with an insertion, a deletion and point mutations; return the child's length."""
+    copy_sites(child, parent, length)
+    if next_word(stream) < rules.insertion_cutoff and length < GROWS_BELOW:
+        size = _piece_size(stream, length)
+        start, at = np.int64(below(stream, length - size)), np.int64(below(stream, length))
+        copy_sites(child[at:], parent[start:], size)
+        copy_sites(child[at + size :], parent[at:], length - at)
+        length += size
+    if next_word(stream) < rules.deletion_cutoff and length > SHRINKS_ABOVE:
+        size = _piece_size(stream, length)
+        length -= size
+        for site in range(below(stream, length), uint64(length)):
+            child[site] = child[site + uint64(size)]
+    # Hits fall on whole blocks, and those past the genome's end do no harm.
+    blocks, hits = (length + BLOCK - 1) // BLOCK, 0
+    fill(stream, words, blocks)
+    for block in range(blocks):
+        hits += np.int64(pick(rules.hits, words[block]))
+    for first in range(0, hits, HITS_AT_ONCE):
+        count = min(HITS_AT_ONCE, hits - first)
+        fill(stream, words, count)
+        for hit in range(count):
+            site, word = split(words[hit], blocks * BLOCK)
+            child[site] = split(word, VALUES)[0]
+    return length
+
+
+@inline
+def _develop(rules: Rules, genome: Any, length: int, scratch: Scratch, stream: Stream) -> Any:
+    for site in range(LONGEST_GENE):
+        genome[uint64(length + site)] = genome[site]
+    gates = build(rules.wiring, genome, length, scratch.brain)
+    return grow(scratch.brain, gates, rules.steps, rules.brain_updates, scratch.dish, stream)
+
+
+@outline
+def _grow_up(rules: Rules, state: Population, i: int, scratch: Scratch, stream: Stream) -> None:
+    cycle = _develop(rules, state.genomes[i], state.lengths[i], scratch, stream)
+    read_fates(scratch.dish, cycle, rules.steps, state.fates[i])
+
+
+@inline
+def _fitness(fates: Any, goal: Any) -> float:
+    """`goal` has, for each cell, a bit for each fate that it accepts."""
+    matches = 0
+    for cell in range(SIDE**2):
+        matches += goal[cell] >> fates[cell] & 1
+    return _WEIGHTS[matches]
+
+
+@kernel
+def found(rules: Rules, state: Population, scratch: Scratch, stream: Stream) -> None:
+    wiring = rules.wiring
+    for i, genome in enumerate(state.genomes):
+        for site in range(FOUNDER_SITES):
+            genome[site] = FOUNDER_VALUE
+        for _ in range(FOUNDER_BLOCKS):
+            size = _piece_size(stream, FOUNDER_SITES)
+            start = np.int64(below(stream, FOUNDER_SITES - size))
+            for site in range(start, start + size):
+                genome[site] = below(stream, VALUES)
+            kind = np.int64(below(stream, wiring.deterministic + wiring.probabilistic))
+            codon = DETERMINISTIC if kind < wiring.deterministic else PROBABILISTIC
+            genome[start], genome[start + 1] = codon
+        state.lengths[i] = FOUNDER_SITES
+        _grow_up(rules, state, i, scratch, stream)
+
+
+@kernel
+def evolve(
+    rules: Rules,
+    state: Population,
+    scratch: Scratch,
+    goal: Any,
+    stream: Stream,
+    updates: int,
+    anew: bool,
+) -> None:
+    """With `anew`, everyone develops again first: chance may give another tissue."""
+    size, order, weights, wheel = len(state.lengths), scratch.order, scratch.weights, scratch.wheel
+    for i in range(size):
+        if anew:
+            _grow_up(rules, state, i, scratch, stream)
+        weights[i] = _fitness(state.fates[i], goal)
+    for _ in range(updates):
+        dead = 0
+        while dead < rules.births:
+            i = np.int64(below(stream, size))
+            if weights[i]:
+                order[dead], weights[i], dead = i, 0, dead + 1
+        total = 0.0
+        for i in range(size):
+            total += weights[i]
+            wheel[i] = total
+        for i in order[: rules.births]:
+            parent = spin(wheel, next_word(stream))
+            genome, length = state.genomes[parent], state.lengths[parent]
+            state.lengths[i] = _inherit(
+                rules, genome, length, state.genomes[i], scratch.words, stream
+            )
+            _grow_up(rules, state, i, scratch, stream)
+            weights[i] = _fitness(state.fates[i], goal)
+
+
+@kernel
+def film(
+    rules: Rules, genome: Any, length: int, scratch: Scratch, stream: Stream, frames: Any
+) -> None:
+    cycle = _develop(rules, genome, length, scratch, stream)
+    for step in range(rules.steps + 1):
+        read_fates(scratch.dish, cycle, step, frames[step])

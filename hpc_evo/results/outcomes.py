@@ -1,0 +1,50 @@
+"""What runs over targets came to, for either model, read from their files."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hpc_evo.results.reader import Result
+from hpc_evo.stats.power_law import extrapolated_times
+
+
+def is_timed(result: Result) -> bool:
+    """Whether runs are judged by their generations, or else by their matches on a fixed budget."""
+    return "generations" in result
+
+
+def at_last_stage(result: Result, name: str) -> NDArray[Any]:
+    """[path, replicate]"""
+    lengths = (result["targets"] >= 0).sum(axis=1)
+    return result[name][np.arange(len(lengths)), lengths - 1]
+
+
+def path_costs(result: Result, first_stage: Any = 0) -> NDArray[np.float64]:
+    """[path, replicate], lower is better: generations from `first_stage` on, or -matches."""
+    if not is_timed(result):
+        return -at_last_stage(result, "matches").astype(float)
+    generations = result["generations"].clip(min=0)
+    counted = np.arange(generations.shape[1]) >= np.reshape(first_stage, (-1, 1))
+    return np.asarray((generations * counted[..., None]).sum(axis=1, dtype=float))
+
+
+def effort(result: Result) -> int:
+    """All the generations, or updates, that a transitions or paths file took."""
+    if is_timed(result):
+        names = [name for name in ("generations", "native") if name in result]
+        return sum(int(result[name].clip(min=0).sum(dtype=np.int64)) for name in names)
+    if "updates" in result:
+        return int(result["updates"].clip(min=0).sum()) * len(result["replicate"])
+    return int((result["matches"].size + result["native"].size) * result.settings["updates"])
+
+
+def mean_outcomes(transitions: Result) -> NDArray[np.float64]:
+    """[source, target]: mean generations or matches; extrapolated if the runs were cut short."""
+    settings = transitions.settings
+    if "horizon" not in settings:
+        return np.asarray(
+            transitions["generations" if is_timed(transitions) else "matches"].mean(axis=-1)
+        )
+    limits = settings["threshold"], settings["max_generations"]
+    return extrapolated_times(transitions["trajectory"], transitions["generation"], *limits)

@@ -1,0 +1,69 @@
+"""Predicting paths from a transitions file."""
+
+import heapq
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hpc_evo.results.outcomes import is_timed, mean_outcomes
+from hpc_evo.results.reader import Result
+from hpc_evo.stats.detours import Floats, trimmed_mean
+from hpc_evo.stats.path_search import cheapest_detours
+from hpc_evo.studies.scaffolds.plan import Path, Question
+
+# On a fixed budget the last step predicts the result; earlier ones only break ties.
+_EARLIER_STEPS = 0.01
+
+
+class Matrix(NamedTuple):
+    """Mean generations if `timed`, else mean best matches."""
+
+    native: Floats
+    steps: Floats
+    timed: bool
+
+    @classmethod
+    def read(cls, result: Result, trimmed: bool = False) -> "Matrix":
+        if trimmed and "horizon" not in result.settings:
+            return cls(trimmed_mean(result["native"]), trimmed_mean(result["generations"]), True)
+        return cls(result["native"].mean(axis=-1), mean_outcomes(result), is_timed(result))
+
+    def along(self, path: Sequence[int]) -> list[float]:
+        return [self.native[path[0]], *(self.steps[pair] for pair in itertools.pairwise(path))]
+
+    def best_scaffolds(
+        self, questions: list[Question], most: int, count: int
+    ) -> list[tuple[Question, Path]]:
+        """Over all the questions, the paths with the largest predicted gain on direct."""
+        native, costs, weight = self.native, self.steps, 1.0
+        if not self.timed:
+            top = max(native.max(), costs.max())
+            native, costs, weight = top - native, top - costs, _EARLIER_STEPS
+        first = costs[questions[0].start[0]] if questions[0].start else native
+        # The cheapest walks from the start bound every question at once, so most need no search.
+        reach = first * weight
+        for _ in range(min(most, len(first)) - 1):
+            reach = np.minimum(reach, (reach[:, None] + costs * weight).min(axis=0))
+        apart = costs + np.diag(np.full(len(first), np.inf))
+        reach[list(questions[0].start)] = np.inf
+        bounds = (reach[:, None] + apart).min(axis=0)
+
+        def loss(cost: float, target: int) -> float:
+            return cost / max(first[target], 1e-9) if self.timed else cost - first[target]
+
+        best: list[tuple[float, Question, Path]] = []
+        for question in sorted(questions, key=lambda q: loss(bounds[q.target], q.target)):
+            target = question.target
+            if len(best) == count and loss(bounds[target], target) >= best[-1][0]:
+                break
+            barred = list(question.via(()))
+            search = cheapest_detours(
+                first * weight, costs * weight, costs[:, target], barred, 1, most
+            )
+            found = [
+                (loss(cost, target), question, via) for cost, via in itertools.islice(search, count)
+            ]
+            best = heapq.nsmallest(count, best + found)
+        return [(question, between) for _, question, between in best]

@@ -1,0 +1,126 @@
+"""The stages of a scaffold study."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hpc_evo.errors import InputError
+from hpc_evo.evolution.streams import numpy_generator, open_stream
+from hpc_evo.farm.job import Job
+from hpc_evo.results.outcomes import effort, path_costs
+from hpc_evo.results.reader import Result
+from hpc_evo.results.record import Inputs
+from hpc_evo.settings.base import flag
+from hpc_evo.settings.targets import EXPERIMENTS, ScaffoldsSettings, TargetSettings
+from hpc_evo.stats.racing import Race
+from hpc_evo.studies.paths import as_table
+from hpc_evo.studies.scaffolds.experiments import PAPERS_EXPERIMENTS
+from hpc_evo.studies.scaffolds.matrix import Matrix
+from hpc_evo.studies.scaffolds.plan import Path, Plan, Question, ScaffoldPaths
+from hpc_evo.studies.targets import index_of, load_targets
+
+_SEARCH_DEFAULTS = {"candidates": 5, "intermediates": 1}
+_OWN = {"seed", "replicates", "record_every"}
+_MAY_DIFFER = {"max_generations", "updates"}
+
+
+def run(given: ScaffoldsSettings, job: Job) -> Result:
+    settings, targets, transitions = _load(job.seeded(given))
+    experiment = PAPERS_EXPERIMENTS.get(settings.experiment)
+    matrix = transitions and Matrix.read(transitions, bool(experiment and experiment.trimmed))
+    plan = Plan(targets, matrix, numpy_generator(open_stream(settings.seed, "scaffolds", "plan")))
+    parents = {"transitions": transitions} if transitions else {}
+    if experiment:
+        experiment.draw_up(plan, settings)
+    else:
+        questions = _questions(settings, plan.names)
+        if matrix:
+            best = matrix.best_scaffolds(questions, settings.intermediates, settings.candidates)
+        else:
+            leaders, parents = race(settings, targets, questions[0], job)
+            best = [(questions[0], between) for between in leaders]
+        _add_with_controls(plan, best, settings.random_paths)
+    if not plan.entries:
+        raise InputError(f"no path in {settings.transitions} qualifies for this experiment")
+    inputs = plan.inputs(search_effort=sum(map(effort, parents.values())))
+    stage = ScaffoldPaths(settings, inputs, name="validation", parents=parents)
+    return job.part("validation.h5").run(stage)
+
+
+def _load(given: ScaffoldsSettings) -> tuple[Any, Inputs, Result | None]:
+    """The model and its targets are those of the transitions file, if there is one."""
+    searching = given.experiment == "search"
+    if not searching and (given.source or given.target):
+        raise InputError(f"the {given.experiment} experiment chooses its own --source and --target")
+    defaults: Any = _SEARCH_DEFAULTS if searching else PAPERS_EXPERIMENTS[given.experiment].defaults
+    given = replace(given, **{k: v for k, v in defaults.items() if getattr(given, k) is None})
+    if given.transitions is None and given.target:
+        return *load_targets(replace(given, problem=given.problem or "pattern")), None
+
+    problem = given.problem or EXPERIMENTS[given.experiment][0]
+    path = given.transitions or f"results/transitions{'-tissue' * (problem == 'tissue')}.h5"
+    try:
+        transitions = Result(path).require("transitions")
+    except InputError as error:
+        hint = ": give --transitions, or a --target to race for" * (given.transitions is None)
+        raise InputError(f"{error}{hint}") from None
+    inherited: dict[str, Any] = {"transitions": path}
+    for name in {field.name for field in fields(TargetSettings)} - _OWN:
+        ours, theirs = getattr(given, name), transitions.settings.get(name)
+        if ours is None:
+            inherited[name] = theirs
+        elif ours != theirs and name not in _MAY_DIFFER:
+            raise InputError(f"{flag(name)} is {ours}, but {path} was made with {theirs}")
+    settings = replace(given, **inherited)
+    if settings.problem not in EXPERIMENTS[settings.experiment]:
+        raise InputError(
+            f"the {settings.experiment} experiment is not one of the {settings.problem} model"
+        )
+    return settings.resolved(settings.problem), transitions.inputs(), transitions
+
+
+def _questions(settings: Any, names: list[str]) -> list[Question]:
+    start = (index_of(settings.source, names, "--source"),) if settings.source else ()
+    ends = [index_of(settings.target, names, "--target")] if settings.target else range(len(names))
+    questions = [Question(start, end) for end in ends if (end,) != start]
+    if not questions:
+        raise InputError("--source and --target are the same")
+    if len(names) < len(start) + 2:
+        raise InputError("there is no other pattern to use as a scaffold")
+    return questions
+
+
+def race(
+    settings: Any, targets: Inputs, question: Question, job: Job
+) -> tuple[list[Path], dict[str, Result]]:
+    """The best intermediates found without a matrix, and the rounds' results."""
+    rounds: dict[str, Result] = {}
+
+    def trial(field: Sequence[Path], runs: int) -> NDArray[np.float64]:
+        name, paths = f"race-{len(rounds) + 1:02}", as_table([question.via(via) for via in field])
+        # Every round gives a path the same total budget, so that their scores compare.
+        longest = len(question.via(range(min(settings.intermediates, len(nodes)))))
+        paths = np.pad(paths, ((0, 0), (0, longest - paths.shape[1])), constant_values=-1)
+        plain = replace(settings, replicates=runs, record_every=None)
+        earlier = dict(list(rounds.items())[-1:])
+        stage = ScaffoldPaths(plain, {**targets, "paths": paths}, name=name, parents=earlier)
+        rounds[name] = job.part(f"{name}.h5").run(stage)
+        return path_costs(rounds[name], len(question.start))
+
+    nodes = [node for node in range(len(targets["names"])) if node not in question.via(())]
+    return Race(trial).run(
+        nodes, settings.intermediates, settings.budget, settings.candidates
+    ), rounds
+
+
+def _add_with_controls(plan: Plan, best: list[tuple[Question, Path]], random_paths: int) -> None:
+    for question, between in best:
+        plan.add(question, "scaffold", between)
+    for question in list(plan.questions):
+        plan.add_baselines(question)
+        for length in sorted({len(between) for asked, between in best if asked == question}):
+            plan.add_random(question, length, random_paths)
+            plan.add_interpolation(question, length)

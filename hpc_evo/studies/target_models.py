@@ -1,0 +1,155 @@
+"""How the studies over targets see each model: its targets, its problem and its results."""
+
+import inspect
+import math
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from hpc_evo.errors import InputError
+from hpc_evo.evolution.streams import Stream
+from hpc_evo.problems import tissue
+from hpc_evo.problems.pattern import PatternProblem
+from hpc_evo.problems.pattern_file import Patterns, built_in_patterns, read_patterns
+from hpc_evo.problems.tissue_growth import SIDE
+from hpc_evo.problems.tissue_kernel import LONGEST_GENOME
+from hpc_evo.results.layout import Dataset, Rows
+from hpc_evo.settings.targets import MOST_PATTERNS
+
+
+class TargetModel(ABC):
+    problem_class: ClassVar[Any]
+    #: Whether every run takes its whole budget and is judged by its score, not by its time
+    fixed_budget: ClassVar[bool]
+
+    def __init__(self, settings: Any) -> None:
+        self.settings = settings
+        self.problem = self.problem_class(
+            **settings.pick(*inspect.signature(self.problem_class).parameters)
+        )
+        self.budget: int = settings.updates if self.fixed_budget else settings.max_generations
+
+    @staticmethod
+    @abstractmethod
+    def read_targets(settings: Any) -> Patterns: ...
+
+    @staticmethod
+    @abstractmethod
+    def completed(given: Any, size: int) -> Any:
+        """The settings with every default filled in, for targets of this size."""
+
+    @abstractmethod
+    def leg_datasets(self, *axes: str) -> dict[str, Dataset]: ...
+
+    @abstractmethod
+    def leg(self, state: Any, target: Any, bred: int, budget: int) -> Rows:
+        """What a run on one target came to."""
+
+    def axes(self) -> dict[str, Any]:
+        return {}
+
+    def champion_datasets(self, *axes: str) -> dict[str, Dataset]:
+        return {}
+
+    def champion(self, state: Any, stream: Stream, target: Any) -> Rows:
+        return {}
+
+
+def check_count(count: int, most: int = MOST_PATTERNS) -> None:
+    if not 2 <= count <= most:
+        raise InputError(f"--patterns must give 2 to {most:,} patterns, not {count}")
+
+
+class PatternModel(TargetModel):
+    problem_class, fixed_budget = PatternProblem, False
+
+    @staticmethod
+    def read_targets(settings: Any) -> Patterns:
+        if isinstance(settings.patterns, int):
+            check_count(settings.patterns)
+            return built_in_patterns(settings.patterns, settings.grid_size, settings.colours)
+        symbols = {str(colour): colour for colour in range(settings.colours)}
+        allowed = f"a colour from 0 to {settings.colours - 1} (see --colours)"
+        return read_patterns(Path(settings.patterns), symbols, allowed)
+
+    @staticmethod
+    def completed(given: Any, size: int) -> Any:
+        if given.grid_size not in (None, size):
+            raise InputError(
+                f"--grid-size is {given.grid_size}, but {given.patterns} is {size}x{size}"
+            )
+        settings = given.resolved("pattern", grid_size=size, threshold=math.ceil(size**2 * 8 / 9))
+        if settings.threshold > size**2:
+            raise InputError(
+                f"--threshold is {settings.threshold}, but the grid has {size**2} cells"
+            )
+        return settings
+
+    def leg_datasets(self, *axes: str) -> dict[str, Dataset]:
+        return {
+            "generations": Dataset(axes, "i4", "generations bred; a lower bound if not reached"),
+            "reached": Dataset(axes, "i1", "1 if the target was reached, 0 if the run gave up"),
+        }
+
+    def leg(self, state: Any, target: Any, bred: int, budget: int) -> Rows:
+        reached = bred < budget or self.problem.observe(state, target)["reached"]
+        return {"generations": bred, "reached": reached}
+
+
+class TissueModel(TargetModel):
+    problem_class, fixed_budget = tissue.TissueProblem, True
+
+    @staticmethod
+    def read_targets(settings: Any) -> Patterns:
+        count = settings.patterns if isinstance(settings.patterns, int) else None
+        path = Path(settings.patterns) if count is None else tissue.BUILT_IN_TARGETS
+        names, grids = read_patterns(path, tissue.SYMBOLS, "a fate from 0 to 3, '.' or '?'")
+        if count is not None:
+            check_count(count, len(names))
+        return names[:count], grids[:count]
+
+    @staticmethod
+    def completed(given: Any, size: int) -> Any:
+        if size != SIDE:
+            raise InputError(f"a tissue is {SIDE}x{SIDE}, but {given.patterns} is {size}x{size}")
+        population = given.resolved("tissue").population
+        settings = given.resolved("tissue", births=max(1, round(population / 20)))
+        if settings.births >= population:
+            raise InputError(
+                f"--births is {settings.births}, which leaves none of {population} alive"
+            )
+        return settings
+
+    def leg_datasets(self, *axes: str) -> dict[str, Dataset]:
+        return {
+            "matches": Dataset(axes, "i2", "the best in the final population"),
+            "mean_matches": Dataset(axes, "f4", "over the final population"),
+        }
+
+    def leg(self, state: Any, target: Any, bred: int, budget: int) -> Rows:
+        seen = self.problem.observe(state, target)
+        return {name: seen[name] for name in ("matches", "mean_matches")}
+
+    def axes(self) -> dict[str, Any]:
+        return {"site": range(LONGEST_GENOME), "step": range(self.settings.steps + 1)}
+
+    def champion_datasets(self, *axes: str) -> dict[str, Dataset]:
+        frames = (*axes, "step", "row", "column")
+        return {
+            "genome": Dataset((*axes, "site"), "i2", "of the best tissue; -1 past its length"),
+            "genome_length": Dataset(axes, "i4", "of the best tissue"),
+            "development": Dataset(frames, "i1", "of that genome: fates 0 to 3, and 4 for empty"),
+        }
+
+    def champion(self, state: Any, stream: Stream, target: Any) -> Rows:
+        genome = self.problem.observe(state, target)["genome"].astype(np.int16)
+        return {
+            "genome": np.pad(genome, (0, LONGEST_GENOME - len(genome)), constant_values=-1),
+            "genome_length": len(genome),
+            "development": self.problem.development(genome, stream),
+        }
+
+
+MODELS: dict[str, type[TargetModel]] = {"pattern": PatternModel, "tissue": TissueModel}
