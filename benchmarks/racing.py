@@ -96,9 +96,7 @@ def judge(full: tuple[int, ...]) -> list[float]:
 
 
 outcomes = np.array([judge(full) for full in choices_of_the_full_search()])
-print(
-    "| method | pairs | within 10% | mean time | worst time | mean cost | worst cost | without sources |"
-)
+print("| method | pairs | within 10% | mean time | worst | mean cost | worst | without sources |")
 for column, method in ((0, "race"), (3, "even split")):
     for kind, rows in (("with a gain", outcomes[:PAIRS]), ("with none", outcomes[PAIRS:])):
         time, cost, bare = rows[:, column : column + 3].T

@@ -68,9 +68,9 @@ def assert_agrees(fast, plain):
     assert len(np.unique(fast, axis=0)) > 10 and len(np.unique(fast)) > 5
 
 
-def compact(window, hidden):
+def compact(window, hidden, gain=6):
     frequencies = torch.tensor(STRINGS.weights, dtype=torch.float32)
-    return lively(networks.Compact(window, hidden, 0.25, frequencies), 6)
+    return lively(networks.Compact(window, hidden, 0.25, frequencies), gain)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def compact(window, hidden):
     [
         ("compact", lambda: compact(15, [256, 256]), 15, 4, "at-once"),
         ("compact", lambda: compact(31, [70]), 31, 2, "at-once"),
-        ("compact", lambda: compact(5, [33, 20, 90]), 5, 2, "in-turn"),
+        ("compact", lambda: compact(5, [33, 20, 90], gain=3.5), 5, 2, "in-turn"),
         ("paper", lambda: lively(networks.Paper(15, 27, 150, 20), 4), 15, 4, "at-once"),
     ],
 )

@@ -97,7 +97,8 @@ def test_the_verdict_follows_the_fresh_runs():
 
 
 def test_a_race_resumes_to_the_same_files_on_ranks():
-    line = f"scaffolds {PATTERN} --target 6 --intermediates 2 --candidates 2 --budget 60 --replicates 20"
+    line = f"scaffolds {PATTERN} --target 6 --intermediates 2 --candidates 2 --budget 60"
+    line += " --replicates 20"
     whole = run(f"{line} --out whole").stdout
     with started(f"{line} --out cut --workers 1") as job:
         wait_until(Path("cut/race-02.h5").exists)

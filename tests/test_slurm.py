@@ -104,3 +104,10 @@ def test_the_site_file_chooses_the_partition(slurm):
     moved = ended(slurm, int(job) + 1)
     assert (moved["Partition"], moved["JobState"]) == ("science", "COMPLETED")
     assert Result("results/transitions.h5").read("provenance/launches")["workers"][0] == 3
+
+
+def test_training_asks_for_a_gpu(slurm):
+    run("harvest --populations 30 --generations 10")
+    record = ended(slurm, slurm("sbatch --parsable slurm/train.sh --epochs 1"))
+    assert record["JobState"] == "COMPLETED" and "gpu" in record["TresPerNode"]
+    assert Result("results/denoiser.h5").done.all()

@@ -30,7 +30,7 @@ def exhibits(short_path: Path, full_path: Path) -> Iterator[Exhibit]:
         ),
     }
     lines = [
-        f"Short runs cost {effort(short) / effort(full):.1%} of the full ones. Spearman's correlation:"
+        f"Short runs cost {effort(short) / effort(full):.1%} of the full ones. Rank correlation:"
     ]
     for name, estimate in estimates.items():
         overall = stats.spearmanr(estimate[pairs], truth[pairs]).statistic
@@ -39,7 +39,8 @@ def exhibits(short_path: Path, full_path: Path) -> Iterator[Exhibit]:
             for b, row in enumerate(pairs)
         ]
         lines.append(
-            f"  {name}: {overall:.3f} over all pairs, {np.nanmean(within):.3f} among the sources of a target"
+            f"  {name}: {overall:.3f} over all pairs,"
+            f" {np.nanmean(within):.3f} among the sources of a target"
         )
     error = np.median(estimates["power law"][pairs] / np.maximum(truth[pairs], 1))
     lines.append(f"  The power law's time is {error:.2f} times the measured one, at the median.")

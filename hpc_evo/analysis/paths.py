@@ -21,7 +21,7 @@ def exhibits(path: Path) -> Iterator[Exhibit]:
     label = "generations along the whole path" if timed else "best matches on the last target"
     shown = np.arange(min(len(titles), MOST_PATHS))
     figure, axes = style.new_figure(size=(6.4, 1.4 + 0.3 * len(shown)))
-    style.draw_intervals(axes, shown, *(column[shown] for column in whole), style.BLUE)
+    style.draw_intervals(axes, shown, (column[shown] for column in whole), style.BLUE)
     axes.set_yticks(shown, [style.shortened(titles[i], 30) for i in shown])
     axes.set(xlabel=f"{label}: mean and 95% interval", ylim=(len(shown) - 0.5, -0.5))
     lines = [

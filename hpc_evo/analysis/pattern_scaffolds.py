@@ -52,7 +52,7 @@ def long_paths(result: Result) -> Iterator[Exhibit]:
     for offset, (role, runs) in zip((-0.2, 0, 0.2), by_role.items(), strict=True):
         interval = mean_interval(runs)
         style.draw_intervals(
-            axes, np.arange(len(pairs)) + offset, *interval, style.ROLES[role], role
+            axes, np.arange(len(pairs)) + offset, interval, style.ROLES[role], role
         )
         table |= {f"{role}_{name}": values for name, values in interval._asdict().items()}
     axes.set_yticks(range(len(pairs)), [style.shortened(pair, 30) for pair in pairs])
@@ -103,7 +103,7 @@ def ladder(result: Result) -> Iterator[Exhibit]:
     mean, low, high = mean_interval(centred @ times / (centred @ centred))
     yield Exhibit(
         "fig9-ladder",
-        f"The predicted slope is {slopes['predicted']:+.2f} and the measured {slopes['measured']:+.2f}."
+        f"The slope is {slopes['predicted']:+.2f} predicted and {slopes['measured']:+.2f} measured."
         f" Untrimmed, it is {mean:+.2f} ({low:+.2f} to {high:+.2f}), so that times fall along the"
         f" ladder is {direction(-high, -low)} ({_reached(result)}).",
         figure,

@@ -43,7 +43,7 @@ def gains(result: Result) -> Exhibit:
     for role, colour in style.ROLES.items():
         if len(where := np.flatnonzero(shown["role"] == role)):
             ends = (shown[key][where] for key in ("gain", "low", "high"))
-            style.draw_intervals(axes, where, *ends, colour, role)
+            style.draw_intervals(axes, where, ends, colour, role)
     axes.axvline(0, c=style.BLACK, lw=1)
     axes.set_yticks(
         range(len(shown["path"])), [style.shortened(path, 30) for path in shown["path"]]

@@ -92,8 +92,7 @@ def draw_grids(
     axes.set_axis_off()
 
 
-def draw_intervals(
-    axes: Axes, rows: Any, mean: Any, low: Any, high: Any, colour: str, label: str = ""
-) -> None:
+def draw_intervals(axes: Axes, rows: Any, intervals: Any, colour: str, label: str = "") -> None:
+    mean, low, high = intervals
     axes.hlines(rows, low, high, colour)
     axes.plot(mean, rows, "o", c=colour, label=label)

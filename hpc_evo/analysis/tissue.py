@@ -28,7 +28,7 @@ def transitions(result: Result) -> Iterator[Exhibit]:
     title = f"{updates:,} updates on each; the diagonal is B alone for {2 * updates:,}"
     yield Exhibit(
         "transitions",
-        f"After a transition the best tissue has {interval.mean[pairs].mean():.1f} matches on average.",
+        f"A transition ends with {interval.mean[pairs].mean():.1f} best matches on average.",
         style.heat_map(interval.mean, names, "best matches on B", title),
         table,
     )

@@ -29,7 +29,9 @@ _LIBRARIES = ("numpy", "numba", "llvmlite", "h5py", "mpi4py", "torch")
 def software() -> str:
     """The versions in use, and the kind of processor."""
     versions = {"hpc_evo": __version__, "python": platform.python_version()}
-    versions |= {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules}
+    versions |= {
+        name: sys.modules[name].__version__ for name in _LIBRARIES if sys.modules.get(name)
+    }
     compiler = sys.modules.get("llvmlite.binding")
     processor = compiler.get_host_cpu_name() if compiler else ""
     return json.dumps({**versions, "processor": f"{platform.machine()} {processor}".strip()})
