@@ -5,7 +5,6 @@ import random
 import subprocess
 import sys
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -19,19 +18,14 @@ from hpc_evo.evolution.normal import normal
 from hpc_evo.evolution.streams import next_word, open_stream
 from hpc_evo.problems.definition import Categories, Definition, Operators, Reals
 from hpc_evo.problems.genetic import GeneticProblem
-from hpc_evo.problems.scrabble import ALPHABET, scrabble
+from hpc_evo.problems.scrabble import ALPHABET, built_in_scrabble, scrabble
 from hpc_evo.problems.table import short_table, table
-from hpc_evo.problems.word_list import BUILT_IN_WORDS, read_words
+from hpc_evo.problems.word_list import read_words
 
 HARVEST = Operators(population=50, tournament=3, crossover=0, mutation=0.2, mutation_rate=0.1)
 RESPONSE = Operators(
     population=300, tournament=5, crossover=0.5, mutation=0.2, mutation_rate=0.2, sigma=1
 )
-
-
-@cache
-def built_in_scrabble(length=100):
-    return scrabble(read_words(BUILT_IN_WORDS, length).words, length)
 
 
 def traces(problem, replicates, generations):
@@ -79,15 +73,17 @@ def test_scrabble_fitness_is_the_naive_one_on_random_strings_and_word_lists(leng
         problem = GeneticProblem(
             scrabble(read_words(Path("words.txt"), length).words, length), HARVEST
         )
-        state = problem.populate(np.array([list(map(ALPHABET.index, text)) for text in texts]))
-        assert state.fitness[:300].tolist() == [deap_ga.scrabble_score(t, words) for t in texts]
+        genomes = np.array([list(map(ALPHABET.index, text)) for text in texts])
+        assert problem.score(genomes, np.random.default_rng(0)).tolist() == [
+            deap_ga.scrabble_score(t, words) for t in texts
+        ]
 
 
 def test_every_built_in_word_scores():
     words = sorted(deap_ga.built_in_words())
     letters = np.frombuffer("".join(word.ljust(100, "{") for word in words).encode(), np.int8)
-    state = GeneticProblem(built_in_scrabble(), HARVEST).populate(letters.reshape(-1, 100) - 97)
-    assert state.fitness[: len(words)].tolist() == list(map(len, words))
+    problem, genomes = GeneticProblem(built_in_scrabble(), HARVEST), letters.reshape(-1, 100) - 97
+    assert problem.score(genomes, np.random.default_rng(0)).tolist() == list(map(len, words))
 
 
 def test_shared_genomes_keep_their_true_scores():

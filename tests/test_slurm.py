@@ -81,7 +81,7 @@ def test_a_cancelled_job_stays_cancelled(slurm):
 
 
 def test_a_job_that_saves_nothing_is_not_requeued(slurm):
-    job = submit(slurm, "harvest", "--generations 2000000000 --time-limit 2")
+    job = submit(slurm, "harvest", "--generations 2000000000 --time-limit 0.01")
     record = ended(slurm, job)
     assert (record["ExitCode"], record["Restarts"]) == ("75:0", "0")
     assert "nothing new was saved" in log(job)

@@ -30,6 +30,15 @@ def exhibits(path: Path) -> Iterator[Exhibit]:
     theirs = published.SCRABBLE_FITNESS if as_published and problem == "scrabble" else None
     name = "fig10-fitness" if problem == "scrabble" else "fitness"
     yield from curves(result, name, best, "generation", "best fitness", theirs)
+    for name, axes in result.axes.items():
+        if (
+            axes[-1] == "generation"
+            and name not in ("best_fitness", "evaluations")
+            and problem != "table"
+        ):
+            yield from curves(
+                result, f"observed-{name}", result[name], "generation", f"mean {name}"
+            )
     if "direct" in (kinds := result.labels("map_kind")) and len(kinds) > 1:
         yield effects(result, best)
     yield champions(result)
@@ -37,15 +46,15 @@ def exhibits(path: Path) -> Iterator[Exhibit]:
 
 def effects(result: Result, best: NDArray[Any]) -> Exhibit:
     names, kinds, last = result.labels("map"), result.labels("map_kind"), best.shape[2] - 1
-    direct = best[kinds.index("direct")]
+    direct, sign = best[kinds.index("direct")], result.sign
     rows: list[dict[str, Any]] = [
-        {"map": name, "generation": at} | effect(runs[:, at], direct[:, at])._asdict()
+        {"map": name, "generation": at} | effect(sign * runs[:, at], sign * direct[:, at])._asdict()
         for name, kind, runs in zip(names, kinds, best, strict=True)
         if kind != "direct"
         for at in sorted({min(EARLY_GENERATION, last), last})
     ]
     lines = [
-        "Best fitness against direct (these maps only; A is the chance of beating a direct run):"
+        "Gain in best fitness on direct (these maps only; A is the chance of beating a direct run):"
     ]
     for row, adjusted in zip(rows, holm([row["p"] for row in rows]), strict=True):
         row["p_holm"] = adjusted
@@ -60,7 +69,7 @@ def effects(result: Result, best: NDArray[Any]) -> Exhibit:
 
 def champions(result: Result) -> Exhibit:
     fitness, names = result["fitness"], result.labels("map")
-    where = np.arange(len(names)), fitness.argmax(axis=1)
+    where = np.arange(len(names)), (result.sign * fitness).argmax(axis=1)
     texts = as_text(result, result["phenotype"][where])
     rows = zip(names, fitness[where], texts, strict=True)
     lines = [f"  {name}: {score:.4g} |{text}|" for name, score, text in rows]

@@ -17,6 +17,8 @@ _COLOURS = {
     "direct": style.BLACK,
     "denoiser": style.BLUE,
     "bottleneck": style.ORANGE,
+    "vae": style.GREEN,
+    "pca": style.GREY,
     "untrained": style.PURPLE,
 }
 _DASHES = ("-", "--", ":", "-.")

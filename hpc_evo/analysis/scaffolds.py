@@ -49,7 +49,7 @@ def gains(result: Result) -> Exhibit:
         range(len(shown["path"])), [style.shortened(path, 30) for path in shown["path"]]
     )
     axes.invert_yaxis()
-    saved = "generations saved" if is_timed(result) else "matches gained"
+    saved = "generations saved" if is_timed(result) else "score gained"
     axes.set(xlabel=f"{saved} on the direct path, with corrected intervals")
     figure.legend(loc="outside lower center", ncols=4)
     return Exhibit("gains", findings(result), figure, table)

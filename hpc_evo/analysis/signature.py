@@ -45,7 +45,7 @@ def summary(result: Result, novelty: NDArray[Any], change: NDArray[Any]) -> Exhi
         "parent fitness": fitness,
         "novelty": novelty[..., 0].mean(axis=2),
         "fitness change": change[..., 0].mean(axis=2),
-        "share no worse": (change[..., 0] >= 0).mean(axis=2),
+        "share no worse": (result.sign * change[..., 0] >= 0).mean(axis=2),
     }
     interval = mean_interval(np.stack(list(measures.values()), axis=1))
     lines = ["Parents, and their mutants after one step:"]

@@ -7,6 +7,7 @@ import numpy as np
 
 from hpc_evo.analysis import style
 from hpc_evo.analysis.exhibit import Exhibit, grid_table
+from hpc_evo.results.outcomes import outcome_label, outcome_name
 from hpc_evo.results.reader import Result
 from hpc_evo.stats.intervals import mean_interval
 
@@ -15,21 +16,28 @@ MOST_FILMS = 15
 
 
 def transitions(result: Result) -> Iterator[Exhibit]:
-    names, matches, updates = result.labels("source"), result["matches"], result.settings["updates"]
+    """Also those of a user's problem on a fixed budget."""
+    names, matches, label = (
+        result.labels("source"),
+        result[outcome_name(result)],
+        outcome_label(result),
+    )
+    unit = "updates" if "updates" in result.settings else "generations"
+    updates = result.settings.get("updates") or result.settings["max_generations"]
     pairs, native = ~np.eye(len(names), dtype=bool), result["native"]
     interval = mean_interval(matches)
     table = grid_table(
         {"source": names, "target": names},
         **interval._asdict(),
-        population_mean=result["mean_matches"].mean(axis=-1),
+        **{"population_mean": result["mean_matches"].mean(axis=-1)} if unit == "updates" else {},
         alone=native.mean(axis=-1),
         alone_for_both=interval.mean.diagonal(),
     )
-    title = f"{updates:,} updates on each; the diagonal is B alone for {2 * updates:,}"
+    title = f"{updates:,} {unit} on each; the diagonal is B alone for {2 * updates:,}"
     yield Exhibit(
         "transitions",
-        f"A transition ends with {interval.mean[pairs].mean():.1f} best matches on average.",
-        style.heat_map(interval.mean, names, "best matches on B", title),
+        f"A transition ends with {label} of {interval.mean[pairs].mean():.3g} on average.",
+        style.heat_map(interval.mean, names, f"{label} on B", title),
         table,
     )
 
@@ -41,18 +49,19 @@ def transitions(result: Result) -> Iterator[Exhibit]:
         alone, after = table[column][pairs.ravel()], interval.mean[pairs]
         axes.plot(alone, after, "o", c=style.BLUE, ms=4, alpha=0.6, mew=0)
         axes.axline((after.mean(), after.mean()), slope=1, c=style.BLACK, ls="--", lw=1)
-        axes.set(xlabel=f"best matches on B alone, {length:,} updates", aspect="equal")
+        axes.set(xlabel=f"{label} on B alone, {length:,} {unit}", aspect="equal")
         findings.append(
-            f"against B alone for {length:,} updates, a first pattern raises the mean in"
+            f"against B alone for {length:,} {unit}, a first pattern raises the mean in"
             f" {(after > alone).sum()} pairs and lowers it in {(after < alone).sum()},"
-            f" by {(after - alone).mean():+.2f} matches overall"
+            f" by {(after - alone).mean():+.3g} overall"
         )
-    grid[0].set(ylabel=f"best matches on B after A, {updates:,} updates each")
+    grid[0].set(ylabel=f"{label} on B after A, {updates:,} {unit} each")
     caption = f"With noise included: {'; '.join(findings)}."
     yield Exhibit(
         "fig10-first-pattern", caption, figure, {k: v[pairs.ravel()] for k, v in table.items()}
     )
-    yield development(result, native, np.arange(len(names)), names)
+    if "development" in result:
+        yield development(result, native, np.arange(len(names)), names)
 
 
 def development(result: Result, scores: Any, targets: Any, titles: list[str]) -> Exhibit:

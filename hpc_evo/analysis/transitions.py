@@ -12,7 +12,7 @@ from hpc_evo.analysis.exhibit import Exhibit, grid_table
 from hpc_evo.errors import InputError
 from hpc_evo.results.outcomes import is_timed
 from hpc_evo.results.reader import Result
-from hpc_evo.settings.targets import REGULAR_PATTERNS
+from hpc_evo.settings.targets import MODELS, REGULAR_PATTERNS
 from hpc_evo.stats.detours import RatioSummary, summarise_ratios, trimmed_mean
 from hpc_evo.stats.intervals import mean_interval
 
@@ -21,7 +21,8 @@ GALLERY_LIMIT = 400
 
 def exhibits(path: Path) -> Iterator[Exhibit]:
     result = Result(path).require("transitions")
-    yield gallery(result)
+    if result.settings["problem"] in MODELS:
+        yield gallery(result)
     if not is_timed(result):
         yield from tissue.transitions(result)
         return
@@ -33,8 +34,11 @@ def exhibits(path: Path) -> Iterator[Exhibit]:
     note = style.reached_note(reached[pairs])
     yield matrix(result, generations, reached, times, note)
     yield first_and_second(result, times, note)
+    is_built_in = result.settings["problem"] == "pattern" and isinstance(
+        result.settings["patterns"], int
+    )
     if len(times) > 2:
-        yield ratios(times, note, isinstance(result.settings["patterns"], int))
+        yield ratios(times, note, is_built_in)
 
 
 def gallery(result: Result) -> Exhibit:

@@ -5,7 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from hpc_evo.results.outcomes import at_last_stage, effort, is_timed, path_costs
+from hpc_evo.results.outcomes import (
+    at_last_stage,
+    cost_sign,
+    effort,
+    is_timed,
+    outcome_label,
+    path_costs,
+)
 from hpc_evo.results.reader import Result
 from hpc_evo.stats.gains import ERROR_RATE, gain
 
@@ -22,12 +29,12 @@ def ranking(result: Result) -> list[Row]:
     baselines = {
         (q, role): costs[i] for i, (q, role) in enumerate(zip(questions, roles, strict=True))
     }
-    titles, rows = result.labels("path"), []
+    titles, rows, sign = result.labels("path"), [], cost_sign(result)
     for i in np.lexsort((costs.mean(axis=1), questions)):
         stages = predicted[i, first[i] : lengths[i]]
         row = {"question": questions[i], "path": titles[i], "role": roles[i], "index": i}
         row["predicted"] = stages.sum() if timed else stages[-1]
-        row["mean"] = abs(costs[i].mean())
+        row["mean"] = sign * costs[i].mean()
         if reached is not None:
             row["reached"] = reached[i]
         for control, prefix in (("direct", ""), ("alone", "over_alone_")):
@@ -47,7 +54,13 @@ def direction(low: float, high: float) -> str:
 
 
 def _number(value: float, timed: bool, sign: str = "") -> str:
-    return "" if np.isnan(value) else f"{value:{sign},.{0 if timed else 1}f}"
+    return (
+        ""
+        if np.isnan(value)
+        else f"{value:{sign},.0f}"
+        if timed and abs(value) > 99
+        else f"{value:{sign}.3g}"
+    )
 
 
 def _table(rows: list[Row], timed: bool) -> Iterator[str]:
@@ -69,7 +82,7 @@ def _table(rows: list[Row], timed: bool) -> Iterator[str]:
 def _verdict(result: Result, rows: list[Row]) -> Iterator[str]:
     timed, scaffolds = is_timed(result), [row for row in rows if row["role"] == "scaffold"]
     searched, checked = int(result["inputs/search_effort"]), effort(result)
-    unit = "generations" if timed else "updates"
+    unit = "updates" if "updates" in result.settings else "generations"
     yield f"The search took {searched:,} {unit}, and these fresh runs {checked:,}."
     if not (helpful := [row for row in scaffolds if row["helps"]]):
         yield f"No scaffold helps: of {len(scaffolds)} tried, none is clearly better than direct."
@@ -85,7 +98,7 @@ def _verdict(result: Result, rows: list[Row]) -> Iterator[str]:
         yield "  {:,.0f} reuses would repay the cost ({:,.0f} to {:,.0f}).".format(*reuses)
     else:
         runs = (searched + checked) / result["updates"][best["index"]].clip(min=0).sum()
-        yield f"  {best['gain']:.1f} more matches in the same time. Reuse saves no updates;"
+        yield f"  better by {best['gain']:.3g} in the same time. Reuse saves no time;"
         yield f"  the cost would have paid for {runs:,.0f} runs of that path."
     if best["over_alone_low"] <= 0:
         yield "  It is not clearly better than the target alone, from random genomes."
@@ -95,7 +108,7 @@ def findings(result: Result) -> str:
     if "direct" not in result.labels("role"):
         return f"Draw the figure with: python analysis/scaffolds.py {result.path.parent}"
     rows, timed = ranking(result), is_timed(result)
-    measure = "Mean generations after the source" if timed else "Mean best matches"
+    measure = "Mean generations after the source" if timed else f"Mean {outcome_label(result)}"
     if timed and not result["first_stage"].any():
         measure = "Mean generations from random genomes"
     tried = sum(row["role"] == "scaffold" for row in rows)

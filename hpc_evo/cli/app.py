@@ -12,13 +12,13 @@ from hpc_evo import __version__
 from hpc_evo.cli import inspection
 from hpc_evo.cli.conversion import converted
 from hpc_evo.cli.doctor import doctor
-from hpc_evo.cli.job_file import read_job_file
+from hpc_evo.cli.job_file import Swept, read_job_file
 from hpc_evo.cli.starter import init
 from hpc_evo.errors import InputError
 from hpc_evo.farm.launcher import Ranks
 from hpc_evo.settings.base import Declared
 from hpc_evo.settings.running import Running
-from hpc_evo.studies.catalogue import STUDIES, run_study
+from hpc_evo.studies.catalogue import STUDIES, run_study, split_values
 
 _SETTINGS, _RUNNING = Group("Settings", sort_key=0), Group("Running", sort_key=1)
 
@@ -52,19 +52,26 @@ def _options(declared: type[Declared], group: Group) -> list[inspect.Parameter]:
     return options
 
 
+def _conclude(name: str, result: Any) -> None:
+    """The studies that answer a question say so when they end."""
+    if name == "scaffolds":
+        from hpc_evo.analysis.verdict import findings
+
+        print(findings(result.require()))
+    elif name == "automap":
+        from hpc_evo.analysis import automap, script
+
+        script.show(automap.exhibits(result), result / "report")
+
+
 def _study_command(name: str, ranks: Ranks | None) -> Callable[..., None]:
     settings_class = STUDIES[name].settings
 
     def command(*, job: Path | None = None, **flags: Any) -> None:
         values = (read_job_file(job, name, settings_class, Running) if job else {}) | flags
-        running = Running(
-            **{key: values.pop(key) for key in Running.declarations() & values.keys()}
-        )
-        result = run_study(name, settings_class(**values), running, ranks)
-        if name == "scaffolds" and result is not None:
-            from hpc_evo.analysis.verdict import findings
-
-            print(findings(result))
+        grid = {key: values.pop(key) for key in list(values) if isinstance(values[key], Swept)}
+        if (result := run_study(name, *split_values(name, values), ranks, grid)) is not None:
+            _conclude(name, result)
 
     job = _option("job", Path, group=_RUNNING, help="A TOML file of settings; flags override it.")
     options = [*_options(settings_class, _SETTINGS), job, *_options(Running, _RUNNING)]

@@ -36,6 +36,8 @@ def status(path: Path, /) -> None:
             "settings": ", ".join(f"{key}={value}" for key, value in result.settings.items()),
             "command": result.attributes["command"],
         }
+        if failed := int(result.failed.sum()):
+            lines["tasks"] += f", of which {failed:,} failed"
         if 0 < finished < done.size:
             lines["time"] += f"; about {text.duration(cpu * (done.size / finished - 1))} CPU to go"
         print(file, *(f"  {label:9} {line}" for label, line in lines.items()), sep="\n")

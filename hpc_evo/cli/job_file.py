@@ -11,7 +11,12 @@ from cyclopts import CycloptsError, Token
 from hpc_evo.cli.conversion import converted
 from hpc_evo.errors import InputError
 from hpc_evo.settings.base import Declared
+from hpc_evo.settings.running import Running
 from hpc_evo.text import read_text
+
+
+class Swept(list[Any]):
+    """The values that a job file lists for a setting which takes one."""
 
 
 def read_job_file(path: Path, command: str, *classes: type[Declared]) -> dict[str, Any]:
@@ -30,7 +35,12 @@ def read_job_file(path: Path, command: str, *classes: type[Declared]) -> dict[st
             raise InputError(f"{path}: {key!r} is not a setting of {command}; {hint}")
         if name in values:
             raise InputError(f"{path} sets {name} twice")
-        values[name] = _converted(kinds[name], value, f"{path}: {key}")
+        if isinstance(value, list) and get_origin(kinds[name]) is not tuple:
+            if name in Running.declarations():
+                raise InputError(f"{path}: {key} takes one value")
+            values[name] = Swept(_converted(kinds[name], item, f"{path}: {key}") for item in value)
+        else:
+            values[name] = _converted(kinds[name], value, f"{path}: {key}")
     return values
 
 

@@ -9,13 +9,12 @@ from typing import NoReturn
 from hpc_evo import batch_script, stopping
 from hpc_evo.errors import JobError, Stopped
 
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
-
 
 def main(*command: str) -> NoReturn:
     stopping.catch_signals()
-    os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))  # the farm already uses every core
-    from hpc_evo.farm.launcher import Ranks, as_master
+    from hpc_evo.farm.launcher import THREAD_LIMITS, Ranks, as_master
+
+    os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))  # the farm already uses every core
 
     def master(ranks: Ranks | None) -> int:
         def work() -> int:

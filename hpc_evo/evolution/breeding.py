@@ -39,6 +39,8 @@ class Population(NamedTuple):
     members: NDArray[uint32]  # [individual]: its slot
     champion: NDArray[Any]  # [site]: the best genome ever seen
     tally: NDArray[np.float64]  # the champion's fitness, and the evaluations so far
+    noise: NDArray[uint64]  # the state of the generator that a user's functions draw from
+    aim: NDArray[np.uint8]  # a hash of the target that the scores are for; zeros before any
 
 
 class Scratch(NamedTuple):
@@ -177,16 +179,27 @@ def perturb(
     return claims
 
 
-def breeder(mutate: Any) -> Any:
-    """The step that breeds one generation with `mutate`, and counts the slots that it changed."""
+@inline
+def set_aside(
+    rules: Rules, how: Any, state: Any, scratch: Any, stream: Stream, mutants: int, claims: Any
+) -> Any:
+    """For a user's own mutation: each mutant gets a slot, and `owners` lists them."""
+    for k in range(mutants):
+        claims = _own_slot(rules, state, scratch, scratch.chosen[k], claims)
+        scratch.owners[k] = state.members[scratch.chosen[k]]
+    return claims
 
-    def breed(rules: Rules, how: Any, state: Population, scratch: Scratch, stream: Stream) -> int:
+
+def breeder(mutate: Any) -> Any:
+    """The step that breeds one generation with `mutate`, and counts changed slots and mutants."""
+
+    def breed(rules: Rules, how: Any, state: Population, scratch: Scratch, stream: Stream) -> Any:
         _hold_tournaments(rules, state, scratch, stream)
         claims = first_cursor(), np.int64(0)
         if rules.crossover_cutoff and rules.length > 1:
             claims = _cross(rules, state, scratch, stream, claims)
         chosen, words = scratch.chosen, scratch.words
         mutants = _choose(rules.population, rules.mutation_cutoff, chosen, words, stream)
-        return mutate(rules, how, state, scratch, stream, mutants, claims)[1]
+        return mutate(rules, how, state, scratch, stream, mutants, claims)[1], mutants
 
     return breed

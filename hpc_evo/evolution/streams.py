@@ -33,6 +33,20 @@ def numpy_generator(stream: Stream) -> np.random.Generator:
         return np.random.default_rng([int(next_word(stream)) for _ in range(4)])
 
 
+def resumed_generator(saved: Words) -> np.random.Generator:
+    """A NumPy generator from six words, to which `suspend_generator` writes it back."""
+    bits = np.random.SFC64(0)
+    spare = {"has_uint32": int(saved[4]), "uinteger": int(saved[5])}
+    state: Any = {"bit_generator": "SFC64", "state": {"state": saved[:4]}, **spare}
+    bits.state = state
+    return np.random.Generator(bits)
+
+
+def suspend_generator(rng: np.random.Generator, saved: Words) -> None:
+    state = rng.bit_generator.state
+    saved[:4], saved[4], saved[5] = state["state"]["state"], state["has_uint32"], state["uinteger"]
+
+
 def word_buffer(count: int) -> Words:
     """Room for `fill` to write `count` words."""
     return np.empty(count + BLOCK, uint64)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -18,15 +19,24 @@ from hpc_evo.farm.progress import Progress
 from hpc_evo.farm.stage import Stage
 from hpc_evo.farm.worker import Batch
 from hpc_evo.results.writer import Writer
+from hpc_evo.text import say
 
 COMMIT_SECONDS = 2.0
 POLL_SECONDS = 0.1
+SHOWN_FAILURES = 5
 
 
 class Dispatcher:
     def __init__(
-        self, stage: Stage, crews: Sequence[Crew], writer: Writer, done: NDArray[np.bool_]
+        self,
+        stage: Stage,
+        crews: Sequence[Crew],
+        writer: Writer,
+        done: NDArray[np.bool_],
+        checkpoints: Path,
+        record_failures: bool,
     ) -> None:
+        self.checkpoints, self.record_failures, self.failures = checkpoints, record_failures, 0
         self.layout, self.crews, self.writer = stage.layout, crews, writer
         self.workers = sum(crew.size for crew in crews)
         self.backlog = Backlog(done, self.workers, self.layout.task_bytes)
@@ -46,6 +56,8 @@ class Dispatcher:
             self._commit()  # at once: a launcher may kill soon after its signal
             for future in list(self.in_flight):
                 future.cancel()
+            for crew in self.crews if self.in_flight else []:
+                crew.interrupt()
             while self.in_flight:
                 self._collect()
         except BaseException:
@@ -66,7 +78,7 @@ class Dispatcher:
             depth = 2 if self.backlog.remaining > 4 * self.workers else 1
             while self.backlog.remaining and crew.in_flight < depth * crew.size:
                 tasks = self.backlog.take()
-                future = crew.submit(Batch(tasks, patience, deadline))
+                future = crew.submit(Batch(tasks, patience, deadline, self.checkpoints))
                 self.in_flight[future] = crew, tasks
                 crew.in_flight += 1
                 future.add_done_callback(self.arrivals.put)
@@ -83,6 +95,8 @@ class Dispatcher:
         crew.in_flight -= 1
         if future.cancelled():
             return
+        if future.exception() and stopping.reason():
+            return  # a process that was still starting when the signal came
         if error := future.exception():
             raise self._failure(tasks.start, f"{type(error).__name__}: {error}")
         if (outcome := future.result()) is None:
@@ -93,11 +107,22 @@ class Dispatcher:
         self.writer.write(tasks[:finished], outcome.rows, outcome.seconds)
         self.progress.done += finished
         self.backlog.learn(finished, outcome.wall_seconds)
-        self.backlog.put_back(tasks[finished:])
+        self.backlog.put_back(tasks[finished + bool(outcome.failure) :])
+        if outcome.checkpointed:
+            batch_script.report_saved_work()
         if outcome.failure:
-            raise self._failure(tasks[finished], outcome.failure)
+            self._note_failure(tasks[finished], outcome.failure)
         if outcome.stopped:
             stopping.request(outcome.stopped)
+
+    def _note_failure(self, task: int, cause: str) -> None:
+        if not self.record_failures:
+            raise self._failure(task, cause)
+        self.writer.mark_failed(task)
+        self.progress.done += 1
+        self.failures += 1
+        if self.failures <= SHOWN_FAILURES:
+            say(f"task {task} ({self.layout.describe(task)}) is marked as failed: {cause}")
 
     def _failure(self, task: int, cause: str) -> JobError:
         return JobError(

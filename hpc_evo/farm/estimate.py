@@ -1,6 +1,5 @@
 """What a stage will cost, for --dry-run."""
 
-import math
 import random
 import time
 
@@ -23,7 +22,7 @@ def _time_tasks(stage: Stage, tasks: list[int]) -> list[float]:
     stopping.set_deadline(began + LONGEST_TASK_SECONDS)
     try:
         for task in tasks:
-            outcome = run_batch(stage, Batch(range(task, task + 1), math.inf, math.inf))
+            outcome = run_batch(stage, Batch(range(task, task + 1)))
             if outcome.failure:
                 raise JobError(f"{stage.layout.describe(task)} failed\n{outcome.failure}")
             seconds += [outcome.wall_seconds] * len(outcome.seconds)

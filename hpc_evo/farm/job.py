@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -13,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpc_evo import stopping, text
-from hpc_evo.errors import InputError, Stopped
-from hpc_evo.farm.crews import Crew, RemoteCrew, usable_cores
+from hpc_evo.errors import InputError, JobError, Stopped
+from hpc_evo.farm.crews import Crew, ProcessCrew, RemoteCrew, usable_cores
 from hpc_evo.farm.dispatch import Dispatcher
 from hpc_evo.farm.estimate import estimate
 from hpc_evo.farm.launcher import Ranks
@@ -40,6 +41,8 @@ class Job:
     ranks: Ranks | None = None
     dry_run: bool = False
     overwrite: bool = False
+    record_failures: bool = False
+    check_only: bool = False  # end, silently, where the work would begin
     command: str = ""  # remakes the results; recorded in each file
     within: Path | None = None  # the folder of the study that this job is a part of
 
@@ -70,10 +73,12 @@ class Job:
         _check_memory(stage, 1 if self.ranks else min(self.workers, stage.layout.task_count))
         with ExitStack() as held:
             # A finished file needs no lock, so it may lie in a folder that is read-only.
-            old = self.resumable(stage.record, type(stage.settings))
+            old = self.resumable(stage.record, stage.settings)
             if old is not None and _finished(old, stage).all() and not _must_grow(old, stage):
-                text.say(f"{self.out} is complete: nothing to do")
+                self.note_complete()
                 return old
+            if self.check_only:
+                raise DryRunEnded
             if self.dry_run:
                 done = None if old is None else _finished(old, stage)
                 print(f"{self.out}\n{estimate(stage, done, self.size)}")
@@ -81,11 +86,16 @@ class Job:
             if old is None or _must_grow(old, stage):
                 check_room(self.out, file_size(stage.layout, stage.inputs))
             held.enter_context(locked(self.out))
-            old = self.resumable(stage.record, type(stage.settings))
-            stage.warm_up()
+            old = self.resumable(stage.record, stage.settings)
+            with suppress(*[JobError] * self.record_failures):
+                stage.warm_up()
             return self._compute(stage, self._prepared(stage, old))
 
-    def resumable(self, record: Record, settings: type[Settings]) -> Result | None:
+    def note_complete(self) -> None:
+        if not self.check_only:
+            text.say(f"{self.out} is complete: nothing to do")
+
+    def resumable(self, record: Record, settings: Settings) -> Result | None:
         """The existing file, if it is this same run; any other is refused."""
         if not self.out.exists():
             return None
@@ -95,8 +105,7 @@ class Job:
             raise InputError(f"{error}; it was left alone: choose another --out") from None
         if self.overwrite and old.record.study == record.study:
             return None
-        free = [name for name, known in settings.declarations().items() if not known.identity]
-        if differences := old.record.differences(record, free):
+        if differences := old.record.differences(record, settings.free()):
             raise InputError(
                 f"{self.out} holds another run: {'; '.join(differences)}."
                 " Choose another --out"
@@ -132,22 +141,27 @@ class Job:
         resumed = f", {done.sum():,} already done" if done.any() else ""
         crew = f"{self.size} " + ("MPI rank" if self.ranks else "worker") + "s" * (self.size > 1)
         text.say(f"{self.out}: {done.size:,} tasks{resumed}, {crew}, seed {stage.settings.seed}")
+        identity = stage.record.identity(stage.settings.free())
+        checkpoints = self.out.absolute().with_name(f".{self.out.name}.{identity[:16]}.tasks")
         mpi = self.ranks.library if self.ranks else "none"
         with (
             closing(Writer(result, stage.layout, self.size, mpi)) as writer,
-            self._crews() as crews,
+            self._crews(stage) as crews,
         ):
-            Dispatcher(stage, crews, writer, done).run()
+            Dispatcher(stage, crews, writer, done, checkpoints, self.record_failures).run()
         if not (done := _finished(result, stage)).all():
             saved = f"{done.sum():,} of {done.size:,} tasks saved in {self.out}"
             raise Stopped(f"{stopping.reason()}, with {saved}")
-        text.say(f"{self.out}: finished in {text.duration(time.monotonic() - began)}")
+        shutil.rmtree(checkpoints, ignore_errors=True)
+        failed = f"; {result.failed.sum():,} tasks failed" * bool(result.failed.any())
+        text.say(f"{self.out}: finished in {text.duration(time.monotonic() - began)}{failed}")
         return result
 
     @contextmanager
-    def _crews(self) -> Iterator[list[Crew]]:
+    def _crews(self, stage: Stage) -> Iterator[list[Crew]]:
         others = [RemoteCrew(self.ranks.workers, self.ranks.executor)] if self.ranks else []
-        with closing(Crew(1 if self.ranks else self.workers)) as own:
+        size = 1 if self.ranks else min(self.workers, stage.layout.task_count)
+        with closing(ProcessCrew(size) if size > 1 and stage.in_python else Crew(size)) as own:
             yield [*others, own]
 
 

@@ -17,6 +17,7 @@ _LAUNCHERS = (
     ("a PMI launcher (MPICH's mpirun, or srun --mpi=pmi2)", "PMI_SIZE", "PMI_RANK"),
     ("srun", "SLURM_STEP_NUM_TASKS", "SLURM_PROCID"),
 )
+THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 NO_LIBRARY = (
     "mpi4py found no MPI library: load your site's MPI module,"
     " or on a laptop run `pip install mpich`"

@@ -59,6 +59,11 @@ class Stage(ABC):
         """Roughly the bytes that one running task needs."""
         return self.layout.task_bytes
 
+    @property
+    def in_python(self) -> bool:
+        """Whether tasks hold the GIL, and so need processes."""
+        return False
+
     def coordinates(self, *task: int | str) -> tuple[Any, ...]:
         """All that a random stream may depend on."""
         return (self.settings.seed, self.study, self.name, *task)
@@ -73,7 +78,7 @@ class Stage(ABC):
 
     def warm_up(self) -> None:
         """Compile the kernels, on one rank, so that all the others find them in the cache."""
-        if self.settings.lengths:
+        if self.settings.lengths and not self.in_python:
             self.shortened(1)[0].run(*[0] * len(self.layout.tasks))
 
     @cached_property

@@ -1,14 +1,17 @@
 """What runs on a worker: one batch of consecutive tasks."""
 
+import math
 import pickle
 import time
 import traceback
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hpc_evo import stopping
+from hpc_evo.checkpoints import journal
 from hpc_evo.errors import JobError, Stopped
 from hpc_evo.farm.stage import Stage
 from hpc_evo.results.layout import Rows
@@ -16,8 +19,9 @@ from hpc_evo.results.layout import Rows
 
 class Batch(NamedTuple):
     tasks: range
-    patience: float  # seconds after which the tasks not yet begun are handed back
-    deadline: float
+    patience: float = math.inf  # seconds after which the tasks not yet begun are handed back
+    deadline: float = math.inf
+    checkpoints: Path | None = None
 
 
 class Outcome(NamedTuple):
@@ -28,17 +32,20 @@ class Outcome(NamedTuple):
     wall_seconds: float
     stopped: str = ""
     failure: str = ""
+    checkpointed: bool = False
 
 
 def run_batch(stage: Stage, batch: Batch) -> Outcome:
-    layout, began = stage.layout, time.monotonic()
+    layout, began, saving = stage.layout, time.monotonic(), journal()
     rows = layout.empty_rows(len(batch.tasks))
     points = np.unravel_index(np.arange(batch.tasks.start, batch.tasks.stop), layout.task_shape)
-    clocks, stopped, failure = [time.thread_time()], "", ""
+    clocks, stopped, failure, saving.saved = [time.thread_time()], "", "", False
     try:
         for row, point in enumerate(zip(*(axis.tolist() for axis in points), strict=True)):
             stopping.check()
+            saving.begin_task(batch.checkpoints, point)
             values = stage.run(*point)
+            saving.end_task()
             for name, array in rows.items():
                 array[row] = values[name]
             clocks.append(time.thread_time())
@@ -50,12 +57,14 @@ def run_batch(stage: Stage, batch: Batch) -> Outcome:
         failure = str(error)
     except BaseException:  # also SystemExit; as text, since not every exception can be pickled
         failure = traceback.format_exc().rstrip()
+    saving.begin_task(None, ())
     return Outcome(
         {name: array[: len(clocks) - 1] for name, array in rows.items()},
         np.diff(clocks).astype(np.float32),
         time.monotonic() - began,
         stopped,
         failure,
+        saving.saved,
     )
 
 

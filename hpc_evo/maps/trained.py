@@ -10,6 +10,7 @@ import numpy as np
 
 from hpc_evo.maps import dense, folding
 from hpc_evo.maps.folding import Weights
+from hpc_evo.maps.own_module import own_module_map
 from hpc_evo.maps.stretches import stretch_bottleneck
 from hpc_evo.maps.windows import window_denoiser
 from hpc_evo.problems.encoding import Encoding
@@ -19,7 +20,7 @@ from hpc_evo.results.record import Inputs
 @dataclass(frozen=True)
 class Map:
     name: str
-    kind: str  # direct, denoiser, bottleneck or untrained
+    kind: str  # direct, denoiser, bottleneck, vae, pca or untrained
     recipe: str  # which network the weights belong to
     settings: Mapping[str, Any]  # of its training
     weights: Weights
@@ -34,10 +35,12 @@ class Map:
             return stretch_bottleneck(
                 self.weights, genome, settings["context"], settings["stretch"]
             )
-        if self.recipe == "table denoiser":
-            return dense.linear_denoiser(self.weights, genome)
-        if self.recipe == "table bottleneck":
-            return dense.linear_bottleneck(self.weights)
+        if self.recipe.startswith("table"):
+            return dense.dense_map(self.weights, genome, dense.LEG_SCALE)
+        if self.recipe.startswith("own") and settings.get("network"):
+            return own_module_map(self.weights, genome, settings)
+        if self.recipe.startswith("own"):
+            return dense.dense_map(self.weights, genome)
         return Encoding(genome)
 
     @cached_property

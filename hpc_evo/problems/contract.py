@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpc_evo import stopping
+from hpc_evo.checkpoints import journal
+from hpc_evo.errors import Stopped
 from hpc_evo.evolution.pool import aligned_zeros
 from hpc_evo.evolution.streams import Stream
 
@@ -27,7 +29,8 @@ class Problem(Protocol[State]):
     def advance(self, state: State, stream: Stream, generations: int, target: Any = None) -> int:
         """Breed in place, and return the generations bred: fewer only if the target is reached.
 
-        Two calls give the same as one call for the sum of their generations.
+        Two calls give the same as one call for the sum of their generations. A call for none
+        still scores the population against a new target.
         """
 
     def observe(self, state: State, target: Any = None) -> dict[str, Any]:
@@ -35,17 +38,34 @@ class Problem(Protocol[State]):
 
 
 def run(
-    problem: Problem[State], state: State, stream: Stream, generations: int, target: Any = None
+    problem: Problem[Any],
+    state: Any,
+    stream: Stream,
+    generations: int,
+    target: Any = None,
+    history: NDArray[Any] | None = None,
 ) -> int:
-    """`advance`, but raise `Stopped` soon after a signal or the time limit."""
-    bred = 0
-    while bred < generations:
-        stopping.check()
-        asked = min(problem.stride, generations - bred)
-        taken = problem.advance(state, stream, asked, target)
-        bred += taken
-        if taken < asked:
-            break
+    """`advance`, with checkpoints; raises `Stopped` soon after a signal or the time limit.
+
+    A problem that can record each generation gets the rows of `history` to do so.
+    """
+    saving, arrays = journal(), (*state, stream, *([] if history is None else [history]))
+    bred = restored = saving.begin_run(arrays)
+    try:
+        while True:
+            stopping.check()
+            asked = min(problem.stride, generations - bred)
+            more = {} if history is None else {"history": history[bred:]}
+            taken = problem.advance(state, stream, asked, target, **more)
+            bred += taken
+            if taken < asked or bred == generations:
+                break
+            saving.after_stride(bred, arrays)
+    except Stopped:
+        if bred > restored:
+            saving.save(bred, arrays)
+        raise
+    saving.after_run(bred, arrays)
     return bred
 
 

@@ -1,11 +1,27 @@
 """Defining a problem for the genetic algorithm: a kind of genome and a fitness function."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+import operator
+import re
+from collections.abc import Callable, Mapping, Sequence, Sized
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+_TARGET_SEED = 20180719
+# Names in a result file
+_TAKEN = re.compile(
+    "best_fitness|champion|champion_fitness|done|evaluations|fitness|gene|generation|genotype"
+    "|genotype_length|inputs|map|map_kind|mean_fitness|phenotype|provenance|reached|replicate|site"
+    "|symbol"
+)
+
+
+def _size(value: Any, what: str, least: int, most: int = 100_000) -> int:
+    if not least <= operator.index(value) <= most:
+        raise ValueError(f"the {what} must be from {least} to {most:,}, not {value}")
+    return int(value)
 
 
 class Categories:
@@ -14,10 +30,15 @@ class Categories:
     def __init__(
         self, length: int, symbols: int | Sequence[str], weights: ArrayLike | None = None
     ) -> None:
-        self.length = length
-        self.count = symbols if isinstance(symbols, int) else len(symbols)
-        self.symbols = None if isinstance(symbols, int) else list(symbols)
+        self.length = _size(length, "length", 1)
+        self.count = len(symbols) if isinstance(symbols, Sized) else int(symbols)
+        self.symbols = (
+            [str(symbol) for symbol in symbols] if isinstance(symbols, Sequence) else None
+        )
         self.weights = np.ones(self.count) if weights is None else np.asarray(weights, float)
+        _size(self.count, "number of symbols", 2, 2**15)
+        if self.weights.shape != (self.count,) or not 0 <= self.weights.min() < self.weights.sum():
+            raise ValueError(f"weights must be {self.count} numbers, none of them below zero")
         self.weights = self.weights / self.weights.sum()
         self.dtype = np.dtype(np.int8 if self.count <= 128 else np.int16)
 
@@ -33,6 +54,31 @@ class Categories:
     def distance(self, genomes: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:
         return np.asarray((genomes != other).sum(axis=-1))
 
+    def describe(self) -> dict[str, Any]:
+        return {
+            "length": self.length,
+            "symbols": self.symbols or self.count,
+            "weights": self.weights.tolist(),
+        }
+
+    def extremes(self) -> list[NDArray[Any]]:
+        return [np.full(self.length, symbol) for symbol in (0, self.count - 1)]
+
+    def fault(self, genomes: NDArray[Any], count: int) -> str:
+        """What is wrong with an array that should hold `count` genomes."""
+        if genomes.shape != (count, self.length):
+            return f"shape {genomes.shape}, not {(count, self.length)}"
+        return (
+            ""
+            if np.isin(genomes, range(self.count)).all()
+            else f"symbols outside 0 to {self.count - 1}"
+        )
+
+
+class Bits(Categories):
+    def __init__(self, length: int) -> None:
+        super().__init__(length, "01")
+
 
 class Reals:
     """Vectors of `length` numbers. Bounds are one number, or one for each site."""
@@ -40,8 +86,12 @@ class Reals:
     dtype = np.dtype(np.float64)
 
     def __init__(self, length: int, low: ArrayLike = -np.inf, high: ArrayLike = np.inf) -> None:
-        self.length = length
+        self.length = _size(length, "length", 1)
         self.low, self.high = (np.full(length, bound, float) for bound in (low, high))
+        if not (self.low < self.high).all():
+            raise ValueError("each lower bound must be below its upper one")
+        #: Of a mutation: `sigma` is a share of the range, where there is one.
+        self.unit = np.where(np.isfinite(self.high - self.low), self.high - self.low, 1)
 
     def sample(self, rng: np.random.Generator, count: int) -> NDArray[Any]:
         """Uniform between two bounds; else standard normal, folded away from a single bound."""
@@ -55,25 +105,74 @@ class Reals:
         """With a Gaussian step at the marked sites."""
         steps = np.zeros(genomes.shape)
         steps[sites] = rng.normal(size=sites.sum())
-        return np.asarray((genomes + sigma * steps).clip(self.low, self.high))
+        return np.asarray((genomes + sigma * self.unit * steps).clip(self.low, self.high))
 
     def distance(self, genomes: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:
         return np.asarray(np.linalg.norm(genomes - other, axis=-1))
+
+    def describe(self) -> dict[str, Any]:
+        return {"length": self.length, "low": self.low.tolist(), "high": self.high.tolist()}
+
+    def extremes(self) -> list[NDArray[Any]]:
+        return [bound.copy() for bound in (self.low, self.high) if np.isfinite(bound).all()]
+
+    def fault(self, genomes: NDArray[Any], count: int) -> str:
+        if genomes.shape != (count, self.length):
+            return f"shape {genomes.shape}, not {(count, self.length)}"
+        inside = (genomes >= self.low) & (genomes <= self.high)
+        return "" if inside.all() else "NaN, or numbers outside the bounds"
 
 
 Genome = Categories | Reals
 
 
+def described(description: Mapping[str, Any]) -> Genome:
+    return Reals(**description) if "low" in description else Categories(**description)
+
+
 @dataclass(frozen=True, eq=False)
 class Definition:
     genome: Genome
-    #: `fitness(phenotype, *data)`, to be maximised
+    #: `fitness(x, [target], *data, [rng])`: a target if there are `targets`, `rng` if `noisy`
     fitness: Callable[..., float]
     data: tuple[Any, ...] = ()
+    _: KW_ONLY
+    minimise: bool = False
+    noisy: bool = False
     #: `initial(rng, count)` gives the first population. Default: the genome's `sample`.
     initial: Callable[[np.random.Generator, int], ArrayLike] | None = None
+    #: `mutate(x, rng)` changes a genome in place, instead of the usual mutation of sites.
+    mutate: Callable[[NDArray[Any], np.random.Generator], None] | None = None
     #: Functions of a phenotype, whose population means are recorded
     observables: Mapping[str, Callable[..., float]] = field(default_factory=dict)
+    #: Arrays of one shape: a list, a dict by name, or `draw(rng)` for one at a time
+    targets: Any = None
+    #: `interpolate(start, end, share)`: the target that lies that far along the way
+    interpolate: Callable[[Any, Any, float], ArrayLike] | None = None
+    #: Defaults for the commands' settings, such as {"population": 200, "threshold": 0.01}
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    #: Whether to compile with Numba. Default: if it can be done.
+    compiled: bool | None = None
+    place: str = field(default="", repr=False)  # of a user's fitness function, for messages
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.genome, Categories | Reals) or not callable(self.fitness):
+            raise TypeError("a Definition takes Bits, Categories or Reals, then a fitness function")
+        if not isinstance(self.data, tuple):
+            raise TypeError("data must be a tuple, such as data=(weights,)")
+        if clash := [n for n in self.observables if _TAKEN.fullmatch(n) or not n.isidentifier()]:
+            raise ValueError(f"an observable cannot be named {clash[0]!r}")
+
+    def drawn_targets(self, count: int) -> tuple[list[str], NDArray[Any]]:
+        """Names and targets. Drawn ones have a seed of their own, so they keep their names."""
+        targets = self.targets
+        if callable(targets):
+            targets = [targets(np.random.default_rng([_TARGET_SEED, i])) for i in range(count)]
+        named = targets if isinstance(targets, Mapping) else dict(enumerate(targets, 1))
+        stacked = np.stack([np.atleast_1d(target) for target in named.values()])
+        if stacked.dtype.kind not in "biuf":
+            raise TypeError("targets must be arrays of numbers")
+        return [str(name) for name in named], stacked
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -33,16 +33,16 @@ class Encoding:
     workspace: Callable[[], tuple[Any, ...]] = tuple
     #: The genotypes that stand for phenotypes
     encode: Callable[[NDArray[Any]], NDArray[Any]] = np.asarray
+    in_python: bool = False  # if `express` is a plain function
 
 
 @cache
-def _for_each(express: Any) -> Any:
-    @kernel
+def _for_each(express: Any, in_python: bool) -> Any:
     def express_each(genotypes: Any, phenotypes: Any, arguments: tuple[Any, ...]) -> None:
         for row in range(len(genotypes)):
             express(genotypes[row], phenotypes[row], *arguments)
 
-    return express_each
+    return express_each if in_python else kernel(express_each)
 
 
 class Expresser:
@@ -65,5 +65,7 @@ class Expresser:
             return genotypes
         genotypes = np.array(genotypes, self.encoding.genome.dtype, order="C")
         phenotypes = np.empty((len(genotypes), self.phenotypes.length), self.phenotypes.dtype)
-        _for_each(self.encoding.express)(genotypes, phenotypes, self.workspace()[0])
+        _for_each(self.encoding.express, self.encoding.in_python)(
+            genotypes, phenotypes, self.workspace()[0]
+        )
         return phenotypes

@@ -18,6 +18,7 @@ from hpc_evo.problems.lexicon import (
     has_word,
     locate,
 )
+from hpc_evo.problems.word_list import BUILT_IN_WORDS, read_words
 
 ALPHABET = "abcdefghijklmnopqrstuvwxyz "
 SPACE = 26
@@ -70,6 +71,16 @@ def letters_in_words(text: NDArray[Any], lexicon: Lexicon) -> int:
 
 
 _fitness = kernel(letters_in_words)
+
+
+@outline
+def is_word(lexicon: Lexicon, text: NDArray[Any], start: int, end: int) -> bool:
+    """For other fitness functions over the same words; it also runs as plain Python."""
+    return has_word(lexicon.letters, lexicon.starts, text, start, end - start)
+
+
+def built_in_scrabble(length: int = 100) -> Definition:
+    return scrabble(read_words(BUILT_IN_WORDS, length).words, length)
 
 
 def scrabble(words: NDArray[np.uint8], length: int) -> Definition:

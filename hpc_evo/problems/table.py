@@ -59,4 +59,6 @@ def table(length: int) -> Definition:
 def short_table(length: int) -> Definition:
     """As in the response to selection: tall tables, selected to become short."""
     initial = partial(_tall_tables, length)
-    return Definition(Reals(length), stable_and_short, (), initial, {"height": height})
+    return Definition(
+        Reals(length), stable_and_short, initial=initial, observables={"height": height}
+    )

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+SUCCEEDED, FAILED = 1, 2  # in `done`, where 0 is unfinished
+
 Rows = dict[str, Any]
 Box = tuple[range, ...]
 

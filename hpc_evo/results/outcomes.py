@@ -14,6 +14,19 @@ def is_timed(result: Result) -> bool:
     return "generations" in result
 
 
+def outcome_name(result: Result) -> str:
+    return next(name for name in ("generations", "matches", "fitness") if name in result)
+
+
+def outcome_label(result: Result) -> str:
+    return "generations" if is_timed(result) else f"best {outcome_name(result)}"
+
+
+def cost_sign(result: Result) -> float:
+    """An outcome times this is lower when it is better."""
+    return 1.0 if is_timed(result) else -result.sign
+
+
 def at_last_stage(result: Result, name: str) -> NDArray[Any]:
     """[path, replicate]"""
     lengths = (result["targets"] >= 0).sum(axis=1)
@@ -21,9 +34,9 @@ def at_last_stage(result: Result, name: str) -> NDArray[Any]:
 
 
 def path_costs(result: Result, first_stage: Any = 0) -> NDArray[np.float64]:
-    """[path, replicate], lower is better: generations from `first_stage` on, or -matches."""
+    """[path, replicate], lower is better: generations from `first_stage` on, or a signed score."""
     if not is_timed(result):
-        return -at_last_stage(result, "matches").astype(float)
+        return cost_sign(result) * at_last_stage(result, outcome_name(result))
     generations = result["generations"].clip(min=0)
     counted = np.arange(generations.shape[1]) >= np.reshape(first_stage, (-1, 1))
     return np.asarray((generations * counted[..., None]).sum(axis=1, dtype=float))
@@ -36,15 +49,14 @@ def effort(result: Result) -> int:
         return sum(int(result[name].clip(min=0).sum(dtype=np.int64)) for name in names)
     if "updates" in result:
         return int(result["updates"].clip(min=0).sum()) * len(result["replicate"])
-    return int((result["matches"].size + result["native"].size) * result.settings["updates"])
+    each = result.settings.get("updates") or result.settings["max_generations"]
+    return int((result[outcome_name(result)].size + result["native"].size) * each)
 
 
 def mean_outcomes(transitions: Result) -> NDArray[np.float64]:
     """[source, target]: mean generations or matches; extrapolated if the runs were cut short."""
     settings = transitions.settings
     if "horizon" not in settings:
-        return np.asarray(
-            transitions["generations" if is_timed(transitions) else "matches"].mean(axis=-1)
-        )
+        return np.asarray(transitions[outcome_name(transitions)].mean(axis=-1))
     limits = settings["threshold"], settings["max_generations"]
     return extrapolated_times(transitions["trajectory"], transitions["generation"], *limits)

@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpc_evo.errors import InputError
+from hpc_evo.results.layout import FAILED
 from hpc_evo.results.record import FORMAT, FORMAT_VERSION, Record, digest
+from hpc_evo.text import say
 
 
 def result_files(path: Path) -> list[Path]:
@@ -24,6 +26,7 @@ class Result:
 
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
+        self._usable: dict[str, NDArray[np.bool_]] = {}
         if not self.path.is_file():
             raise InputError(
                 f"{path} " + ("is a folder" if self.path.is_dir() else "does not exist")
@@ -68,8 +71,14 @@ class Result:
         return self.read(name)
 
     def read(self, name: str, where: Any = ()) -> NDArray[Any]:
+        axes = self.axes.get(name, (name,))
         with self.open() as file:
-            return _values(file[name], where)
+            if not self._usable.keys() & set(axes):
+                return _values(file[name], where)
+            values = _values(file[name], ())
+        for axis, kept in self._usable.items():
+            values = values.compress(kept, axes.index(axis))
+        return values[where]
 
     def labels(self, axis: str) -> list[Any]:
         return list(self.read(axis).tolist())
@@ -84,6 +93,17 @@ class Result:
     @property
     def done(self) -> NDArray[np.bool_]:
         return self.read("done").astype(bool)
+
+    @property
+    def failed(self) -> NDArray[np.bool_]:
+        """The tasks that `--on-error record` marked."""
+        return np.asarray(self.read("done") == FAILED)
+
+    @property
+    def sign(self) -> float:
+        """Fitness times this is higher when it is better."""
+        with self.open() as file:
+            return -1.0 if "inputs/minimise" in file and file["inputs/minimise"][()] else 1.0
 
     @cached_property
     def content_hash(self) -> str:
@@ -106,7 +126,22 @@ class Result:
                 f"{self.path} is unfinished ({done.sum():,} of {done.size:,} tasks):"
                 " run its command again to finish it"
             )
+        if (failed := self.failed).any():
+            self._leave_out(failed)
         return self
+
+    def _leave_out(self, failed: NDArray[np.bool_]) -> None:
+        """From here on, read only the replicates in which every task succeeded."""
+        axis = self.axes["done"][-1]
+        kept = ~failed.reshape(-1, failed.shape[-1]).any(axis=0)
+        message = f"{self.path}: {failed.sum():,} of {failed.size:,} tasks failed"
+        if not kept.any():
+            raise InputError(f"{message}, and no {axis} is without a failure")
+        self._usable = {axis: kept}
+        say(
+            f"{message}; {(~kept).sum():,} of {len(kept):,} {axis}s are left out,"
+            " which may bias the rest"
+        )
 
 
 def _values(dataset: h5py.Dataset, where: Any) -> NDArray[Any]:

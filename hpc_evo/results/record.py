@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -57,6 +57,13 @@ class Record:
             stage=attributes["stage"],
             dynamics=int(attributes["dynamics"]),
             **{key: json.loads(attributes[key]) for key in ("settings", "input_hashes", "parents")},
+        )
+
+    def identity(self, free: Collection[str]) -> str:
+        """A hash that is the same for runs without `differences`."""
+        fixed = {name: value for name, value in self.settings.items() if name not in free}
+        return digest(
+            np.array(json.dumps(replace(self, settings=fixed).attributes(), sort_keys=True))
         )
 
     def differences(self, asked: "Record", free: Collection[str]) -> list[str]:

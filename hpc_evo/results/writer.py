@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpc_evo.results.create import write_failure
-from hpc_evo.results.layout import Box, Layout, Rows, boxes
+from hpc_evo.results.layout import FAILED, SUCCEEDED, Box, Layout, Rows, boxes
 from hpc_evo.results.provenance import LaunchLog
 from hpc_evo.results.reader import Result
 
@@ -39,7 +39,7 @@ class Writer:
                 for name in [*layout.datasets, "done", _SECONDS, _LAUNCHES]
             }
         self.log = LaunchLog(result.read(_LAUNCHES), workers, mpi)
-        self.uncommitted: list[Box] = []
+        self.uncommitted: list[tuple[Box, int]] = []
         with self._errors():
             self.descriptor = os.open(self.path, os.O_WRONLY)
 
@@ -58,9 +58,14 @@ class Writer:
                     corner = [ranges[axis].start if axis in ranges else 0 for axis in dataset.axes]
                     self._put(name, corner, block)
                 self._put(_SECONDS, [r.start for r in box], seconds[part].reshape(extents))
-                self.uncommitted.append(box)
+                self.uncommitted.append((box, SUCCEEDED))
                 first = part.stop
         self.log.add(float(seconds.sum()))
+
+    def mark_failed(self, task: int) -> None:
+        self.uncommitted += [
+            (box, FAILED) for box in boxes(range(task, task + 1), self.layout.task_shape)
+        ]
 
     def commit(self) -> bool:
         """Data first, and the mask only once the data is on the disk. True if anything was new."""
@@ -68,8 +73,8 @@ class Writer:
         self.log.add(0)
         with self._errors():
             os.fsync(self.descriptor)
-            for box in finished:
-                self._put("done", [r.start for r in box], np.ones(tuple(map(len, box)), "u1"))
+            for box, mark in finished:
+                self._put("done", [r.start for r in box], np.full(tuple(map(len, box)), mark))
             self._put(_LAUNCHES, [self.log.index], self.log.rows[self.log.index :][:1])
             os.fsync(self.descriptor)
         return bool(finished)

@@ -8,6 +8,8 @@ from typing import Any, ClassVar, Self
 
 from hpc_evo.errors import InputError
 
+BUILT_IN_PROBLEMS, OWN = ("pattern", "tissue", "scrabble", "table"), "own"
+
 
 @dataclass(frozen=True)
 class Declaration:
@@ -35,6 +37,12 @@ def suffix_of(path: str, command: str) -> str:
     return f"-{rest}" if rest else ""
 
 
+def problem_name(problem: str) -> str:
+    """`hiff` for examples/hiff.py, or for the module examples.hiff."""
+    name = Path(problem).name.partition(":")[0]
+    return name.removesuffix(".py").rpartition(".")[2]
+
+
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
@@ -50,7 +58,11 @@ class Declared:
             value = getattr(self, name)
             if isinstance(value, str) and value.lower() in declared.choices:
                 object.__setattr__(self, name, value.lower())
-            elif isinstance(value, str) and declared.choices and not declared.or_file:
+            elif (
+                isinstance(value, str)
+                and declared.choices
+                and (not declared.or_file or value.lower() in BUILT_IN_PROBLEMS)
+            ):
                 choices = " or ".join(declared.choices)
                 raise InputError(f"{flag(name)} must be {choices}, not {value!r}")
             if not isinstance(value, int | float):
@@ -87,11 +99,22 @@ class Settings(Declared):
                 )
         return replace(self, **changes)
 
+    @property
+    def kind(self) -> str:
+        """The problem's name if it is built in, else "own"."""
+        problem = getattr(self, "problem", "")
+        return problem if problem in BUILT_IN_PROBLEMS else OWN
+
+    def free(self) -> list[str]:
+        """Settings that may differ on a resume. A user's problem counts by its content."""
+        names = [name for name, known in self.declarations().items() if not known.identity]
+        return names + ["problem"] * (self.kind == OWN)
+
     def default_name(self, command: str) -> str:
         """Of the results, under results/."""
         problem = getattr(self, "problem", None)
         usual = problem in (None, "pattern", "scrabble")
-        return command if usual else f"{command}-{Path(str(problem)).stem}"
+        return command if usual else f"{command}-{problem_name(str(problem))}"
 
     def values(self) -> dict[str, Any]:
         """The settings that are in use, as plain data."""

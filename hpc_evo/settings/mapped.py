@@ -16,6 +16,7 @@ class MappedSettings(GeneticSettings):
         None,
         "What to evolve. Default: what the files were made for, or scrabble.",
         choices=PROBLEMS,
+        or_file=True,
     )
     maps: tuple[str, ...] = setting(
         (),
@@ -25,9 +26,9 @@ class MappedSettings(GeneticSettings):
     )
     mutation: float | None = genetic.mutation(0.33, 0.2)
     code_mutation_rate: float | None = by_problem(
-        "The mutation rate for a bottleneck's code.", 0.01, 1.0, least=0, most=1
+        "The mutation rate for a bottleneck's code.", 0.01, 1.0, genetic.DERIVED, least=0, most=1
     )
-    code_sigma: float | None = by_problem("Sigma for a bottleneck's code.", None, 0.1, least=0)
+    code_sigma: float | None = by_problem("Sigma for a bottleneck's code.", None, 0.1, 1.0, least=0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +42,7 @@ class CompareSettings(MappedSettings):
         "Populations for each map. More can be added to a finished run.",
         20,
         3,
+        20,
         least=1,
         identity=False,
     )
@@ -55,20 +57,22 @@ class SignatureSettings(MappedSettings):
         "The harvest. Default: results/harvest.h5, or harvest-PROBLEM.h5 there.",
         identity=False,
     )
-    parents: int | None = by_problem("Champions to mutate.", 250, 20, least=1)
+    parents: int | None = by_problem("Champions to mutate.", 250, 20, 50, least=1)
     generations: int | None = by_problem(
         "Evolve the parents under each map for so long; with 0 they are the harvest's champions.",
         0,
         250,
+        0,
         least=0,
         most=2**31 - 1,
     )
-    walks: int | None = by_problem("Walks, or mutants, from each parent.", 25, 1000, least=1)
-    steps: int | None = by_problem("Steps of a walk; 1 for one-step mutants.", 100, 1, least=1)
+    walks: int | None = by_problem("Walks, or mutants, from each parent.", 25, 1000, 10, least=1)
+    steps: int | None = by_problem("Steps of a walk; 1 for one-step mutants.", 100, 1, 30, least=1)
     step: str | None = by_problem(
         "A step mutates one random site, or each site at the mutation rate.",
         "site",
         "mutation",
+        "site",
         choices=("site", "mutation"),
     )
     mutation_rate: float | None = genetic.mutation_rate(0.01, 0.01)
@@ -80,3 +84,24 @@ class SignatureSettings(MappedSettings):
             if self.data
             else super().default_name(command)
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class AutomapSettings(GeneticSettings):
+    """Harvest, train, compare and report: does a learned map help on your own problem?"""
+
+    problem: Any = setting(None, "Your problem: a Python file, or an importable module.")
+    mutation: float | None = genetic.mutation(0.33, 0.2)
+    mutation_rate: float | None = genetic.mutation_rate(0.01, 0.2)
+    sigma: float | None = genetic.sigma(1.0)
+    generations: int | None = genetic.generations(1000, 5000)
+    populations: int = setting(300, "Populations in each harvest.", least=10)
+    kinds: tuple[str, ...] = setting(("denoiser", "bottleneck", "vae", "pca"), "The maps to train.")
+    epochs: int | None = setting(None, "Of each training. Default: as `train` has it.", least=1)
+    rounds: int = setting(
+        1, "Harvests; each after the first runs through the best map so far.", least=1, most=100
+    )
+    repeats: int = setting(
+        5, "Separate repeats of it all. A verdict on the method needs five.", least=1, most=1000
+    )
+    replicates: int = setting(10, "Runs of each map and control in a repeat.", least=2)

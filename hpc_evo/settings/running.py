@@ -21,6 +21,11 @@ class Running(Declared):
         None, "Save and exit with status 75 after this long: 90 (seconds), 45m, 2h or 1-12:00:00."
     )
     dry_run: bool = setting(False, "Only estimate the tasks, core-hours and file size.")
+    on_error: str = setting(
+        "stop",
+        "When a task fails: end the job, or mark the task and go on.",
+        choices=("stop", "record"),
+    )
     overwrite: bool = setting(False, "Replace existing results instead of resuming them.")
 
     def seconds(self) -> float:

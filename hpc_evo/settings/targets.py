@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from hpc_evo.settings.base import Settings, setting, suffix_of
+from hpc_evo.settings.base import OWN, Settings, setting, suffix_of
 
 MOST_PATTERNS = 10_000
 REGULAR_PATTERNS = 4  # the first of the built-in set; the rest are random
@@ -12,8 +12,12 @@ MODELS = ("pattern", "tissue")
 _MOST_GENERATIONS = 2**31 - 1
 
 
-def _both(help: str, pattern: Any, tissue: Any, **declaration: Any) -> Any:
-    return setting(None, help, by={"pattern": pattern, "tissue": tissue}, **declaration)
+def _each(help: str, pattern: Any, tissue: Any, own: Any, **declaration: Any) -> Any:
+    return setting(None, help, by={"pattern": pattern, "tissue": tissue, OWN: own}, **declaration)
+
+
+def _own(help: str, default: Any, **declaration: Any) -> Any:
+    return setting(None, help, by={OWN: default}, **declaration)
 
 
 def _pattern(help: str, default: Any, **declaration: Any) -> Any:
@@ -28,38 +32,56 @@ def _tissue(help: str, default: Any, **declaration: Any) -> Any:
 class TargetSettings(Settings):
     lengths = ("max_generations", "updates")
 
-    problem: Any = setting("pattern", "The model.", choices=MODELS)
-    patterns: int | str | None = _both(
-        "How many built-in patterns, or a pattern file.", 100, 15, identity=False
+    problem: Any = setting("pattern", "The model.", choices=MODELS, or_file=True)
+    patterns: int | str | None = _each(
+        "How many built-in patterns, or a pattern file; or how many targets to draw.",
+        100,
+        15,
+        10,
+        identity=False,
     )
-    replicates: int | None = _both(
+    replicates: int | None = _each(
         "Independent populations. More can be added to a finished run.",
         100,
         10,
+        20,
         least=1,
         identity=False,
     )
-    population: int | None = _both("Individuals in a population.", 100, 100, least=1, most=100_000)
-    mutation_rate: float | None = _both(
-        "The chance that a site is redrawn.", 0.001, 0.05, least=0, most=1
+    population: int | None = _each(
+        "Individuals in a population.", 100, 100, 100, least=1, most=100_000
+    )
+    mutation_rate: float | None = _each(
+        "The chance that a site is redrawn.", 0.001, 0.05, None, least=0, most=1
     )
     record_every: int | None = setting(
         None, "Also keep the best score at every so many generations or updates.", least=1
     )
 
-    max_generations: int | None = _pattern(
-        "Give up on a target after this many generations.", 100_000, least=1, most=_MOST_GENERATIONS
+    max_generations: int | None = setting(
+        None,
+        "Give up on a target after this many generations; without a threshold, take them all.",
+        by={"pattern": 100_000, OWN: 100},
+        least=1,
+        most=_MOST_GENERATIONS,
     )
     grid_size: int | None = _pattern(
         "The side of the grid; a pattern file sets it.", 6, least=2, most=48
     )
     colours: int | None = _pattern("The values that a cell can take.", 5, least=2, most=20)
     genome_length: int | None = _pattern("Commands in a genome.", 100, least=1, most=3000)
-    threshold: int | None = _pattern(
-        "Matching cells with which the best individual has reached a pattern."
-        " Default: 8/9 of the cells, rounded up (32 of 36).",
+    threshold: float | None = setting(
         None,
-        least=1,
+        "The matches, or fitness, with which the best individual has reached a target."
+        " Default for patterns: 8/9 of the cells, rounded up (32 of 36).",
+        by={"pattern": None, OWN: None},
+    )
+
+    tournament: int | None = _own("Entrants of a tournament.", 3, least=1, most=1000)
+    crossover: float | None = _own("The chance that a pair is crossed.", 0.5, least=0, most=1)
+    mutation: float | None = _own("The chance that an offspring is mutated.", 0.5, least=0, most=1)
+    sigma: float | None = _own(
+        "Of a Gaussian mutation, as a share of any bounded range.", 0.03, least=0
     )
 
     updates: int | None = _tissue(
@@ -109,7 +131,7 @@ class PathsSettings(TargetSettings):
 
 
 EXPERIMENTS = {
-    "search": MODELS,
+    "search": (*MODELS, OWN),
     "validation": ("pattern",),
     "long-paths": ("pattern",),
     "ladder": ("pattern",),
@@ -123,12 +145,13 @@ class ScaffoldsSettings(TargetSettings):
     """Find intermediate targets that help, and judge them on fresh runs against controls."""
 
     problem: Any = setting(
-        None, "The model. Default: that of --transitions, or pattern.", choices=MODELS
+        None, "The model. Default: that of --transitions, or pattern.", choices=MODELS, or_file=True
     )
-    replicates: int | None = _both(
+    replicates: int | None = _each(
         "Fresh runs of each path; the paper's experiments take its own numbers.",
         400,
         20,
+        100,
         least=2,
         identity=False,
     )

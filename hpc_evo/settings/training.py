@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from hpc_evo.errors import InputError
-from hpc_evo.settings.base import Settings, setting, suffix_of
+from hpc_evo.settings.base import BUILT_IN_PROBLEMS, Settings, setting, suffix_of
 
+_MOST_DIGITS = 16
 _WINDOWS = {"window": 15, "noise": 0.25, "context_noise": 0.0, "passes": 4, "order": "at-once"}
 _QUICK = {"optimiser": "one-cycle", "hidden": 256, "layers": 2, "hold_out": 0.05}
 RECIPES: dict[str, dict[str, Any]] = {
@@ -23,6 +24,15 @@ RECIPES: dict[str, dict[str, Any]] = {
     "table bottleneck": {"code": 1, "optimiser": "sgd", "momentum": 0.7, "hold_out": 0.0}
     | {"epochs": 200, "batch": 16, "learning_rate": 1e-3},
 }
+OWN_MAPS = ("denoiser", "bottleneck", "vae", "pca")
+_ANY = {"optimiser": "one-cycle", "hidden": 128, "layers": 1, "hold_out": 0.05, "noise": None}
+_ANY |= {"epochs": None, "batch": 64, "learning_rate": 5e-3}
+RECIPES |= {
+    "own denoiser": _ANY | {"network": None},
+    "own bottleneck": _ANY | {"network": None, "code": None},
+    "own vae": _ANY | {"code": None},
+    "own pca": {"code": None, "hold_out": 0.05},
+}
 
 
 def _by_recipe(name: str, help: str, **declaration: Any) -> Any:
@@ -35,9 +45,12 @@ class TrainSettings(Settings):
     """Learn a genotype-phenotype map from a harvest."""
 
     data: str = setting("results/harvest.h5", "The harvest.", identity=False)
-    map: str = setting("denoiser", "The kind of map.", choices=("denoiser", "bottleneck"))
+    map: str = setting("denoiser", "The kind of map.", choices=OWN_MAPS)
     network: str | None = _by_recipe(
-        "network", "For a Scrabble denoiser.", choices=("compact", "paper")
+        "network",
+        "For a Scrabble denoiser; for your own problem, a file with a torch module.",
+        choices=("compact", "paper"),
+        or_file=True,
     )
     device: str = setting(
         "auto",
@@ -45,7 +58,12 @@ class TrainSettings(Settings):
         choices=("auto", "cpu", "cuda"),
         identity=False,
     )
-    epochs: int | None = _by_recipe("epochs", "Passes over the data.", least=0, most=10**6)
+    epochs: int | None = _by_recipe(
+        "epochs",
+        "Passes over the data. For your own problem: enough for 1,500 steps.",
+        least=0,
+        most=10**6,
+    )
     batch: int | None = _by_recipe("batch", "Examples in a step.", least=1, most=65_536)
     learning_rate: float | None = _by_recipe("learning_rate", "At its peak.", least=0, most=10)
     optimiser: str | None = _by_recipe(
@@ -58,7 +76,7 @@ class TrainSettings(Settings):
         "hold_out", "The share of populations kept for testing: the last ones.", least=0, most=0.9
     )
     hidden: int | None = _by_recipe("hidden", "Units in a hidden layer.", least=1, most=4096)
-    layers: int | None = _by_recipe("layers", "Hidden layers.", least=1, most=8)
+    layers: int | None = _by_recipe("layers", "Hidden layers.", least=0, most=8)
     noise: float | None = _by_recipe(
         "noise",
         "The chance that a window's middle is redrawn; for numbers, a standard deviation.",
@@ -78,7 +96,10 @@ class TrainSettings(Settings):
         choices=("at-once", "in-turn"),
     )
     code: int | None = _by_recipe(
-        "code", "Numbers in the bottleneck; for strings, digits for each stretch.", least=1, most=16
+        "code",
+        "Numbers in the bottleneck; for strings, digits for each stretch.",
+        least=1,
+        most=1024,
     )
     stretch: int | None = _by_recipe("stretch", "Sites that share a code.", least=1, most=100)
     context: int | None = _by_recipe(
@@ -94,6 +115,20 @@ class TrainSettings(Settings):
         return self.map + "-paper" * (self.network == "paper") + suffix_of(self.data, "harvest")
 
     def recipe(self, problem: str) -> str:
+        is_own, is_file = (
+            problem not in BUILT_IN_PROBLEMS,
+            self.network not in (None, "compact", "paper"),
+        )
+        if self.network and is_own != is_file:
+            raise InputError(f"--network {self.network} is not for the problem {problem}")
+        if is_own:
+            return f"own {self.map}"
+        if self.map not in ("denoiser", "bottleneck"):
+            raise InputError(f"--map {self.map} is for your own problems, not for {problem}")
         if problem == "table":
             return f"table {self.map}"
+        if self.layers == 0 or (self.code or 0) > _MOST_DIGITS:
+            raise InputError(
+                f"for strings, --layers must be at least 1 and --code at most {_MOST_DIGITS}"
+            )
         return "string bottleneck" if self.map == "bottleneck" else self.network or "compact"

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 ERROR_RATE = 0.05
-_LEAST_VARIANCE = 1 / 12  # outcomes are whole numbers, so a few equal ones prove no certainty
+_LEAST_VARIANCE = 1 / 12  # where outcomes are whole numbers, a few equal ones prove no certainty
 
 
 class Gain(NamedTuple):
@@ -23,7 +23,9 @@ def gain(costs: NDArray[Any], control: NDArray[Any], tried: int) -> Gain:
     `ERROR_RATE`. The runs must be fresh, not those that chose the path.
     """
     sizes = np.array([len(costs), len(control)])
-    squared_errors = np.maximum([costs.var(ddof=1), control.var(ddof=1)], _LEAST_VARIANCE) / sizes
+    whole = all((sample == sample.round()).all() for sample in (costs, control))
+    least = _LEAST_VARIANCE if whole else 1e-100
+    squared_errors = np.maximum([costs.var(ddof=1), control.var(ddof=1)], least) / sizes
     freedom = squared_errors.sum() ** 2 / (squared_errors**2 / (sizes - 1)).sum()
     reach = -special.stdtrit(freedom, ERROR_RATE / 2 / tried) * np.sqrt(squared_errors.sum())
     mean = control.mean() - costs.mean()

@@ -4,7 +4,8 @@ import importlib
 import os
 import shlex
 import time
-from dataclasses import fields
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,10 +14,12 @@ from hpc_evo.errors import Stopped
 from hpc_evo.farm.launcher import Ranks
 from hpc_evo.settings.base import Settings, flag
 from hpc_evo.settings.genetic import HarvestSettings
-from hpc_evo.settings.mapped import CompareSettings, SignatureSettings
+from hpc_evo.settings.mapped import AutomapSettings, CompareSettings, SignatureSettings
 from hpc_evo.settings.running import Running
 from hpc_evo.settings.targets import PathsSettings, ScaffoldsSettings, TransitionsSettings
 from hpc_evo.settings.training import TrainSettings
+
+Grid = Mapping[str, Sequence[Any]]  # values to sweep
 
 
 class Study(NamedTuple):
@@ -34,6 +37,7 @@ STUDIES = {
     "train": Study(TrainSettings),
     "signature": Study(SignatureSettings),
     "compare": Study(CompareSettings),
+    "automap": Study(AutomapSettings, writes_folder=True),
 }
 
 
@@ -41,8 +45,15 @@ def study_module(name: str) -> Any:
     return importlib.import_module(f"hpc_evo.studies.{name}")
 
 
-def default_out(name: str, settings: Settings) -> Path:
-    return Path("results", settings.default_name(name) + ".h5" * (not STUDIES[name].writes_folder))
+def split_values(name: str, values: Mapping[str, Any]) -> tuple[Settings, Running]:
+    running = {key: value for key, value in values.items() if key in Running.declarations()}
+    rest = {key: value for key, value in values.items() if key not in running}
+    return STUDIES[name].settings(**rest), Running(**running)
+
+
+def out_for(name: str, settings: Settings, running: Running, grid: Grid) -> Path:
+    ending = "-sweep" if grid else "" if STUDIES[name].writes_folder else ".h5"
+    return Path(running.out or Path("results", settings.default_name(name) + ending)).expanduser()
 
 
 def command_line(name: str, settings: Settings, out: Path) -> str:
@@ -63,23 +74,37 @@ def command_line(name: str, settings: Settings, out: Path) -> str:
     return shlex.join([*words, "--out", str(out)])
 
 
-def run_study(name: str, settings: Settings, running: Running, ranks: Ranks | None = None) -> Any:
+def run_study(
+    name: str,
+    settings: Settings,
+    running: Running,
+    ranks: Ranks | None = None,
+    grid: Grid | None = None,
+) -> Any:
+    """Returns what the study does; None for a dry run or a sweep."""
     stopping.set_deadline(time.time() + running.seconds())
     from hpc_evo.farm.crews import usable_cores
     from hpc_evo.farm.job import DryRunEnded, Job
+    from hpc_evo.studies.sweep import run_sweep
 
-    out = Path(running.out or default_out(name, settings)).expanduser()
+    def run_point(settings: Settings, job: Job) -> Any:
+        job = replace(job, command=command_line(name, settings, job.out))
+        return study_module(name).run(settings, job)
+
     job = Job(
-        out=out,
+        out=out_for(name, settings, running, grid or {}),
         workers=running.workers or usable_cores(),
         ranks=ranks,
         dry_run=running.dry_run,
         # A requeued job gets its arguments again, and must not throw its own work away.
         overwrite=running.overwrite and not int(os.environ.get("SLURM_RESTART_COUNT", 0)),
-        command=command_line(name, settings, out),
+        record_failures=running.on_error == "record",
     )
     try:
-        return study_module(name).run(settings, job)
+        if not grid:
+            return run_point(settings, job)
+        run_sweep(run_point, settings, grid, job, "" if STUDIES[name].writes_folder else ".h5")
+        return None
     except DryRunEnded:
         return None
     except Stopped as stop:

@@ -55,16 +55,12 @@ class Compare(MappedStage):
         problem, stream = self.problems[task[0]], open_stream(*self.coordinates(*task))
         state = problem.start(stream)
         history = problem.trace(state, stream, self.settings.generations)
-        seen = problem.observe(state)
+        champion, fitness = problem.champion(state, stream)
         genotype = np.full(len(self.layout.axes["gene"]), np.nan)
-        genotype[: len(seen["champion"])] = seen["champion"]
-        phenotype = problem.express(seen["champion"][None])[0]
-        return history | {
-            "fitness": seen["champion_fitness"],
-            "genotype": genotype,
-            "phenotype": phenotype,
-        }
+        genotype[: len(champion)] = champion
+        phenotype = problem.express(champion[None])[0]
+        return history | {"fitness": fitness, "genotype": genotype, "phenotype": phenotype}
 
 
 def run(settings: CompareSettings, job: Job) -> Result:
-    return job.run(Compare(*load_maps(job.seeded(settings))[:2]))
+    return job.run(Compare(*load_maps(job.seeded(settings), job)[:2]))

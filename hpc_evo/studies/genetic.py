@@ -1,26 +1,67 @@
 """What the studies on the genetic algorithm share: their problem, from settings and inputs."""
 
-from dataclasses import fields
+import json
+from dataclasses import fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 from hpc_evo import text
+from hpc_evo.errors import InputError
+from hpc_evo.farm.job import Job
 from hpc_evo.farm.stage import Stage
-from hpc_evo.problems.definition import Definition, Operators
+from hpc_evo.maps.trained import DIRECT, Map
+from hpc_evo.problems import own
+from hpc_evo.problems.definition import Categories, Definition, Genome, Operators, described
 from hpc_evo.problems.genetic import GeneticProblem
 from hpc_evo.problems.scrabble import scrabble
 from hpc_evo.problems.table import table
+from hpc_evo.problems.user_module import absolute
 from hpc_evo.problems.word_list import BUILT_IN_WORDS, read_words
 from hpc_evo.results.record import Inputs
-from hpc_evo.settings.genetic import GeneticSettings
+from hpc_evo.settings.base import OWN, Settings
+from hpc_evo.settings.genetic import HarvestSettings
+from hpc_evo.settings.mapped import AutomapSettings, CompareSettings
+from hpc_evo.settings.targets import TargetSettings
 
-AnySettings = TypeVar("AnySettings", bound=GeneticSettings)
+AnySettings = TypeVar("AnySettings", bound=Settings)
+
+_SETTINGS_CLASSES = (HarvestSettings, CompareSettings, AutomapSettings, TargetSettings)
 
 
-def load_problem(given: AnySettings) -> tuple[AnySettings, Inputs]:
+def usual_rate(genome: Genome) -> float:
+    return min(0.5 if isinstance(genome, Categories) else 1.0, 2 / genome.length)
+
+
+def load_own(given: Any, job: Job, *, with_targets: bool) -> tuple[Any, Inputs, Definition]:
+    """A user's problem, checked, and the settings with its defaults filled in."""
+    given = replace(given, problem=absolute(given.problem))
+    definition, inputs = own.check_and_load(given.problem, tolerant=job.record_failures)
+    if with_targets != (definition.targets is not None):
+        commands = (
+            "harvest, compare or automap" if with_targets else "transitions, paths or scaffolds"
+        )
+        raise InputError(
+            f"{given.problem} has {'no ' * with_targets}targets: it is one for {commands}"
+        )
+    known = {name for declared in _SETTINGS_CLASSES for name in declared.declarations()}
+    if unknown := definition.settings.keys() - known:
+        raise InputError(f"{given.problem}: {min(unknown)!r} is not a setting")
+    if isinstance(definition.genome, Categories) and given.sigma is not None:
+        raise InputError("--sigma does not apply to a genome of symbols")
+    defaults: dict[str, Any] = {
+        "mutation_rate": usual_rate(definition.genome),
+        **definition.settings,
+    }
+    defaults |= {"sigma": None} if isinstance(definition.genome, Categories) else {}
+    return given.resolved(OWN, **defaults), inputs, definition
+
+
+def load_problem(given: AnySettings, job: Job) -> tuple[AnySettings, Inputs]:
     """The settings with every default filled in, and the problem's data."""
-    settings: Any = given.resolved(given.problem)
+    if given.kind == OWN:
+        return load_own(given, job, with_targets=False)[:2]
+    settings: Any = given.resolved(given.kind)
     if settings.problem != "scrabble":
         return settings, {}
     words, remarks = read_words(Path(settings.words or BUILT_IN_WORDS), settings.length)
@@ -30,28 +71,70 @@ def load_problem(given: AnySettings) -> tuple[AnySettings, Inputs]:
     return settings, {"words": words}
 
 
+def operators_of(settings: Settings) -> Operators:
+    return Operators(**settings.pick(*(field.name for field in fields(Operators))))
+
+
 class GeneticStage(Stage):
+    """Inputs `map0`, `map1` ... are maps, and `tuning[i]` multiplies a mutation rate and sigma."""
+
     @cached_property
     def definition(self) -> Definition:
         return self.define()
 
     def define(self) -> Definition:
+        if self.settings.kind == OWN:
+            return own.reload(self.settings.problem, self.inputs)
         if self.settings.problem == "scrabble":
             return scrabble(self.inputs["words"], self.settings.length)
         return table(self.settings.length)
 
     @cached_property
-    def operators(self) -> Operators:
-        return Operators(**self.settings.pick(*(field.name for field in fields(Operators))))
+    def genome(self) -> Genome:
+        """Known also where a user's file is not at hand."""
+        recorded = self.inputs.get("genome")
+        return self.definition.genome if recorded is None else described(json.loads(str(recorded)))
 
     @cached_property
-    def problem(self) -> GeneticProblem:
-        return GeneticProblem(self.definition, self.operators)
+    def maps(self) -> list[Map]:
+        count = sum(name.startswith("map") and name[3:].isdecimal() for name in self.inputs)
+        return [Map.from_inputs(self.inputs, f"map{i}") for i in range(count)] or [DIRECT]
+
+    @cached_property
+    def encodings(self) -> list[Any]:
+        return [one.encoding(self.definition.genome) for one in self.maps]
+
+    def problem_under(self, index: int, tuning: Any = (1, 1)) -> GeneticProblem:
+        encoding, operators = self.encodings[index], operators_of(self.settings)
+        rate, sigma = operators.mutation_rate, operators.sigma
+        if encoding.genome is not self.definition.genome:
+            rate = getattr(self.settings, "code_mutation_rate", None)
+            rate = usual_rate(encoding.genome) if rate is None else rate
+            sigma = getattr(self.settings, "code_sigma", 1.0)
+        tuned = replace(
+            operators, mutation_rate=min(1, rate * tuning[0]), sigma=(sigma or 0) * tuning[1]
+        )
+        return GeneticProblem(self.definition, tuned, encoding)
+
+    @cached_property
+    def problems(self) -> list[GeneticProblem]:
+        tuning = self.inputs.get("tuning", [(1, 1)] * len(self.maps))
+        return [self.problem_under(index, factors) for index, factors in enumerate(tuning)]
+
+    def shortened(self, length: int) -> tuple[Any, float]:
+        short, factor = super().shortened(length)
+        # Folding a large network takes seconds.
+        short.definition, short.encodings = self.definition, self.encodings
+        return short, factor
 
     def symbol_axis(self) -> dict[str, Any]:
         """The labels that turn a string's numbers into text."""
-        symbols = getattr(self.definition.genome, "symbols", None)
+        symbols = getattr(self.genome, "symbols", None)
         return {"symbol": symbols} if symbols else {}
+
+    @property
+    def in_python(self) -> bool:
+        return self.definition.compiled is False or any(one.in_python for one in self.encodings)
 
     @property
     def dynamics(self) -> int:
@@ -59,4 +142,4 @@ class GeneticStage(Stage):
 
     @property
     def memory(self) -> int:
-        return super().memory + 3 * self.problem.state_bytes
+        return super().memory + 3 * self.problem_under(0).state_bytes

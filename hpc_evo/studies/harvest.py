@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any
 
+from hpc_evo.evolution.generations import EVALUATIONS
 from hpc_evo.evolution.streams import open_stream
 from hpc_evo.farm.job import Job
 from hpc_evo.problems import contract
@@ -34,18 +35,16 @@ class Harvest(GeneticStage):
         return Layout(axes | self.symbol_axis(), ("population",), datasets, grows="population")
 
     def run(self, *task: int) -> Rows:
-        stream = open_stream(*self.coordinates(*task))
-        state = self.problem.start(stream)
-        contract.run(self.problem, state, stream, self.settings.generations)
-        seen = self.problem.observe(state)
-        return {
-            "champions": seen["champion"],
-            "fitness": seen["champion_fitness"],
-            "evaluations": seen["evaluations"],
-            "final": self.problem.genotypes(state),
-            "final_fitness": state.fitness[state.members],
-        }
+        problem, stream = self.problems[0], open_stream(*self.coordinates(*task))
+        state = problem.start(stream)
+        contract.run(problem, state, stream, self.settings.generations)
+        champion, fitness = problem.champion(state, stream)
+        rows = {"champions": problem.express(champion[None])[0], "fitness": fitness}
+        if self.settings.keep == "populations":
+            rows["final"] = problem.express(problem.genotypes(state))
+            rows["final_fitness"] = problem.sign * state.fitness[state.members]
+        return rows | {"evaluations": state.tally[EVALUATIONS]}
 
 
 def run(settings: HarvestSettings, job: Job) -> Result:
-    return job.run(Harvest(*load_problem(job.seeded(settings))))
+    return job.run(Harvest(*load_problem(job.seeded(settings), job)))

@@ -3,18 +3,19 @@
 import json
 from collections import Counter
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from hpc_evo import text
 from hpc_evo.errors import InputError
+from hpc_evo.farm.job import Job
 from hpc_evo.maps import trained
 from hpc_evo.maps.trained import Map
-from hpc_evo.problems.genetic import GeneticProblem
 from hpc_evo.results.reader import Result
 from hpc_evo.results.record import Inputs, digest
+from hpc_evo.settings.base import OWN, problem_name
 from hpc_evo.settings.mapped import DIRECT, UNTRAINED, MappedSettings
 from hpc_evo.studies.genetic import GeneticStage, load_problem
 
@@ -29,7 +30,7 @@ _PAPERS_MAPS = {
         "results/bottleneck-table.h5",
     ),
 }
-_USED_BY_A_MAP = ("map", "window", "passes", "order", "context", "stretch")
+_USED_BY_A_MAP = ("map", "window", "passes", "order", "context", "stretch", "network")
 
 
 class Origin(NamedTuple):
@@ -40,7 +41,7 @@ class Origin(NamedTuple):
     trained_populations: int = 0
 
 
-def _read_map(entry: str) -> tuple[Map, Origin | None]:
+def read_map(entry: str) -> tuple[Map, Origin | None]:
     if entry.lower() == DIRECT:
         return trained.DIRECT, None
     untrained = entry.lower().startswith(UNTRAINED)
@@ -51,56 +52,64 @@ def _read_map(entry: str) -> tuple[Map, Origin | None]:
     harvest = json.loads(file.attributes["harvest"])
     found = Map(
         name=path.stem + " (untrained)" * untrained,
-        kind="untrained" if untrained or not file.settings["epochs"] else file.settings["map"],
+        kind="untrained" if untrained or file.settings.get("epochs") == 0 else file.settings["map"],
         recipe=file.attributes["recipe"],
-        settings={key: file.settings[key] for key in _USED_BY_A_MAP if key in file.settings},
+        settings={key: file.settings[key] for key in _USED_BY_A_MAP if key in file.settings}
+        | {"network_content": file.attributes.get("network_content", "")},
         weights=file.group("untrained" if untrained else "weights"),
     )
     return found, Origin(file, harvest["settings"], harvest["trained_populations"])
 
 
+def as_inputs(maps: list[Map]) -> Inputs:
+    return {key: a for i, one in enumerate(maps) for key, a in one.as_inputs(f"map{i}").items()}
+
+
 def load_maps(
-    given: AnySettings, harvest: Result | None = None
+    given: AnySettings, job: Job, harvest: Result | None = None
 ) -> tuple[AnySettings, Inputs, list[Origin]]:
     """The problem comes from the files, where it is not given; all must agree on it."""
     origins = [Origin(harvest, harvest.settings)] if harvest else []
     problem = given.problem or (harvest.settings["problem"] if harvest else "scrabble")
-    entries = given.maps or _PAPERS_MAPS[problem]
-    loaded = [_read_map(entry) for entry in entries]
+    entries = given.maps or _PAPERS_MAPS.get(
+        problem, (DIRECT, f"results/denoiser-{problem_name(problem)}.h5")
+    )
+    loaded = [read_map(entry) for entry in entries]
     origins += [origin for _, origin in loaded if origin]
     made_for: dict[str, Any] = origins[0].settings if origins else {"problem": problem}
-    settings = replace(
-        given,
-        maps=entries,
-        problem=given.problem or made_for["problem"],
-        length=given.length or made_for.get("length"),
-    )
+    settings = replace(given, maps=entries, problem=given.problem or made_for["problem"])
     for origin in origins:
-        _check_problem(origin, settings)
+        _check_same(
+            origin, "problem", *map(problem_name, (origin.settings["problem"], settings.problem))
+        )
+    settings = replace(settings, length=given.length or made_for.get("length"))
     inputs: Inputs
-    if origins and not settings.words:
+    if origins and not settings.words and settings.kind != OWN:
         settings, inputs = settings.resolved(settings.problem), origins[0].file.inputs()
     else:
-        settings, inputs = load_problem(settings)
+        settings, inputs = load_problem(settings, job)
     for origin in origins:
-        if origin.file.record.input_hashes != {name: digest(a) for name, a in inputs.items()}:
-            other = settings.words or origins[0].file.path
-            raise InputError(
-                f"{origin.file.path} was made with other {', '.join(inputs)} than {other}"
+        _check_same(origin, "length", origin.settings.get("length"), settings.length)
+        differing = [
+            name
+            for name, a in inputs.items()
+            if origin.file.record.input_hashes.get(name) != digest(a)
+        ]
+        if {"words", "genome"} & set(differing):
+            other = settings.words or (
+                settings.problem if settings.kind == OWN else origins[0].file.path
             )
-
+            what = "other words" if "words" in differing else "another genome"
+            raise InputError(f"{origin.file.path} was made with {what} than {other}")
+        if "problem" in differing:
+            text.say(f"{origin.file.path} was made for an earlier version of {settings.problem}")
     maps = _named_apart([found for found, _ in loaded], entries)
-    arrays = {key: a for i, one in enumerate(maps) for key, a in one.as_inputs(f"map{i}").items()}
-    return settings, {**inputs, **arrays}, origins
+    return settings, {**inputs, **as_inputs(maps)}, origins
 
 
-def _check_problem(origin: Origin, settings: MappedSettings) -> None:
-    for name in ("problem", "length"):
-        if origin.settings[name] != getattr(settings, name):
-            raise InputError(
-                f"{origin.file.path} was made for the {name} {origin.settings[name]},"
-                f" not {getattr(settings, name)}"
-            )
+def _check_same(origin: Origin, what: str, theirs: Any, ours: Any) -> None:
+    if theirs != ours:
+        raise InputError(f"{origin.file.path} was made for the {what} {theirs}, not {ours}")
 
 
 def _named_apart(maps: list[Map], entries: tuple[str, ...]) -> list[Map]:
@@ -113,29 +122,9 @@ def _named_apart(maps: list[Map], entries: tuple[str, ...]) -> list[Map]:
 
 
 class MappedStage(GeneticStage):
-    @cached_property
-    def maps(self) -> list[Map]:
-        return [Map.from_inputs(self.inputs, f"map{i}") for i in range(len(self.settings.maps))]
-
-    @cached_property
-    def problems(self) -> list[GeneticProblem]:
-        found = []
-        for one in self.maps:
-            encoding, operators = one.encoding(self.definition.genome), self.operators
-            if encoding.genome is not self.definition.genome:
-                rate, sigma = self.settings.code_mutation_rate, self.settings.code_sigma
-                operators = replace(operators, mutation_rate=rate, sigma=sigma)
-            found.append(GeneticProblem(self.definition, operators, encoding))
-        return found
-
-    def shortened(self, length: int) -> tuple[Self, float]:
-        short, factor = super().shortened(length)
-        short.problems = self.problems  # folding a large network takes seconds
-        return short, factor
-
     def warm_up(self) -> None:
         short = self.shortened(1)[0]
-        for index in range(len(self.maps)):
+        for index in range(0 if self.in_python else len(self.maps)):
             short.run(index, 0)
 
     def map_axis(self) -> dict[str, Any]:

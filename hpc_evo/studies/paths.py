@@ -87,7 +87,7 @@ class Paths(TargetStage):
 def run(given: PathsSettings, job: Job) -> Result:
     if not given.path:
         raise InputError("give at least one --path, such as --path 3,17,5")
-    settings, inputs = load_targets(job.seeded(given))
+    settings, inputs = load_targets(job.seeded(given), job)
     names = inputs["names"].tolist()
     paths = [
         [index_of(name, names, f"--path {path}") for name in path.split(",")]

@@ -1,6 +1,5 @@
 """Rerunning tasks from nothing but their result file."""
 
-import math
 import random
 from pathlib import Path
 
@@ -19,7 +18,7 @@ from hpc_evo.studies.catalogue import STUDIES, study_module
 def replay_file(path: Path, task: str | None, count: int) -> bool:
     """Print a verdict for each task, and return whether all of them match."""
     result = Result(path)
-    stage, done = _stage_of(result), result.done.ravel()
+    stage, done = _stage_of(result), (result.done & ~result.failed).ravel()
     if task is not None:
         tasks = [_task_number(task, stage.layout)]
         if not done[tasks[0]]:
@@ -71,7 +70,7 @@ def _task_number(task: str, layout: Layout) -> int:
 
 
 def _mismatch(stage: Stage, result: Result, task: int) -> str:
-    outcome = run_batch(stage, Batch(range(task, task + 1), math.inf, math.inf))
+    outcome = run_batch(stage, Batch(range(task, task + 1)))
     stopping.check()
     if outcome.failure:
         return f"FAILED\n{outcome.failure}"

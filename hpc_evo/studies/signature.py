@@ -13,10 +13,12 @@ from hpc_evo.evolution.streams import numpy_generator, open_stream
 from hpc_evo.farm.job import Job
 from hpc_evo.problems import contract
 from hpc_evo.problems.definition import Reals
-from hpc_evo.problems.genetic import GeneticProblem
+from hpc_evo.problems.genetic import FRESH_DRAWS, GeneticProblem
 from hpc_evo.results.layout import Dataset, Layout, Rows
 from hpc_evo.results.reader import Result
+from hpc_evo.settings.base import problem_name
 from hpc_evo.settings.mapped import SignatureSettings
+from hpc_evo.studies.genetic import operators_of
 from hpc_evo.studies.mapped import MappedStage, Origin, load_maps
 
 _WALKS_AT_ONCE = 32  # few enough for their windows to stay in a map's memory
@@ -51,9 +53,10 @@ class Signature(MappedStage):
         problem, settings = self.problems[task[0]], self.settings
         genotype = self._parent(problem, *task)
         phenotype = problem.express(genotype[None])
-        fitness = self.problem.score(phenotype)[0]
         # The map is no coordinate here: maps with the same kind of genome see the same walks.
         rng = numpy_generator(open_stream(*self.coordinates("walks", task[1])))
+        noise = numpy_generator(open_stream(*self.coordinates("noise", *task)))
+        fitness = self._fitness(phenotype, noise)
         novelty, change = np.empty((2, settings.walks, settings.steps))
         for first in range(0, settings.walks, _WALKS_AT_ONCE):
             walks = slice(first, min(first + _WALKS_AT_ONCE, settings.walks))
@@ -63,8 +66,8 @@ class Signature(MappedStage):
                 walkers = self._step(problem, walkers, rng)
                 mutants = problem.express(walkers)
                 novelty[walks, step] = self.definition.genome.distance(mutants, phenotype)
-                change[walks, step] = self.problem.score(mutants) - fitness
-        raw = fitness if settings.generations else self.problem.score(self._champion(task[1]))[0]
+                change[walks, step] = self.direct.score(mutants, noise) - fitness
+        raw = fitness if settings.generations else self._fitness(self._champion(task[1]), noise)
         return {
             "novelty": novelty,
             "fitness_change": change,
@@ -77,6 +80,14 @@ class Signature(MappedStage):
         short.settings = replace(short.settings, walks=min(length, self.settings.walks))
         return short, self.settings.walks / short.settings.walks
 
+    @cached_property
+    def direct(self) -> GeneticProblem:
+        return GeneticProblem(self.definition, operators_of(self.settings))
+
+    def _fitness(self, phenotype: NDArray[Any], noise: np.random.Generator) -> float:
+        copies = np.repeat(phenotype, FRESH_DRAWS if self.definition.noisy else 1, axis=0)
+        return float(self.direct.score(copies, noise).mean())
+
     def _champion(self, parent: int) -> NDArray[Any]:
         return self.inputs["champions"][parent : parent + 1]
 
@@ -85,9 +96,9 @@ class Signature(MappedStage):
             return problem.encoding.encode(self._champion(task[1]))[0]
         stream, genome = open_stream(*self.coordinates(*task)), problem.encoding.genome
         if self.settings.problem == "table" and genome is not self.definition.genome:
-            codes = Reals(genome.length, 0, 1)
+            rng = numpy_generator(stream)
             state = problem.populate(
-                codes.sample(numpy_generator(stream), self.settings.population)
+                Reals(genome.length, 0, 1).sample(rng, self.settings.population), rng
             )
         else:
             state = problem.start(stream)
@@ -96,6 +107,10 @@ class Signature(MappedStage):
 
     def _step(self, problem: GeneticProblem, walkers: NDArray[Any], rng: Any) -> NDArray[Any]:
         count, length = walkers.shape
+        if problem.own_mutation and self.settings.step == "mutation":
+            for walker in (mutants := walkers.copy()):
+                problem.own_mutation(walker, rng)
+            return mutants
         if self.settings.step == "site":
             sites = np.arange(length) == rng.integers(length, size=(count, 1))
         else:
@@ -119,10 +134,10 @@ def _unseen_champions(
 
 
 def run(given: SignatureSettings, job: Job) -> Result:
-    suffix = "" if given.problem in (None, "scrabble") else f"-{given.problem}"
+    suffix = "" if given.problem in (None, "scrabble") else f"-{problem_name(given.problem)}"
     harvest = Result(given.data or f"results/harvest{suffix}.h5").require("harvest")
     settings: Any
-    settings, inputs, origins = load_maps(job.seeded(given), harvest)
+    settings, inputs, origins = load_maps(job.seeded(given), job, harvest)
     if not settings.generations:
         chosen = _unseen_champions(harvest, origins, given.parents, settings.parents)
         settings = replace(settings, parents=len(chosen))

@@ -3,42 +3,38 @@
 import inspect
 import math
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from hpc_evo.errors import InputError
-from hpc_evo.evolution.streams import Stream
-from hpc_evo.problems import tissue
+from hpc_evo.evolution.streams import Stream, open_stream
+from hpc_evo.problems import own, tissue
+from hpc_evo.problems.genetic import GeneticProblem
 from hpc_evo.problems.pattern import PatternProblem
 from hpc_evo.problems.pattern_file import Patterns, built_in_patterns, read_patterns
 from hpc_evo.problems.tissue_growth import SIDE
 from hpc_evo.problems.tissue_kernel import LONGEST_GENOME
 from hpc_evo.results.layout import Dataset, Rows
+from hpc_evo.results.record import Inputs
+from hpc_evo.settings.base import OWN
 from hpc_evo.settings.targets import MOST_PATTERNS
+from hpc_evo.stats.designs import interpolate
+from hpc_evo.studies.genetic import operators_of
 
 
 class TargetModel(ABC):
-    problem_class: ClassVar[Any]
     #: Whether every run takes its whole budget and is judged by its score, not by its time
-    fixed_budget: ClassVar[bool]
+    fixed_budget: bool
+    problem: Any
+    budget: int
+    #: What a trajectory follows, and how it is stored
+    followed, trajectory = "matches", Dataset((), "i2", "best matches; -1 once the run has ended")
 
-    def __init__(self, settings: Any) -> None:
-        self.settings = settings
-        self.problem = self.problem_class(
-            **settings.pick(*inspect.signature(self.problem_class).parameters)
-        )
-        self.budget: int = settings.updates if self.fixed_budget else settings.max_generations
-
-    @staticmethod
-    @abstractmethod
-    def read_targets(settings: Any) -> Patterns: ...
-
-    @staticmethod
-    @abstractmethod
-    def completed(given: Any, size: int) -> Any:
-        """The settings with every default filled in, for targets of this size."""
+    def __init__(self, settings: Any, inputs: Inputs) -> None:
+        self.settings, self.inputs = settings, inputs
 
     @abstractmethod
     def leg_datasets(self, *axes: str) -> dict[str, Dataset]: ...
@@ -49,6 +45,10 @@ class TargetModel(ABC):
 
     def axes(self) -> dict[str, Any]:
         return {}
+
+    def interpolated(self, start: Any, end: Any, steps: int, rng: np.random.Generator) -> Any:
+        """Targets between two, or None. From random genomes, `start` is None: a grid of zeros."""
+        return interpolate(np.zeros_like(end) if start is None else start, end, steps, rng)
 
     def champion_datasets(self, *axes: str) -> dict[str, Dataset]:
         return {}
@@ -62,8 +62,30 @@ def check_count(count: int, most: int = MOST_PATTERNS) -> None:
         raise InputError(f"--patterns must give 2 to {most:,} patterns, not {count}")
 
 
+def _built(problem_class: Any, settings: Any) -> Any:
+    return problem_class(**settings.pick(*inspect.signature(problem_class).parameters))
+
+
+def _timed_datasets(*axes: str) -> dict[str, Dataset]:
+    return {
+        "generations": Dataset(axes, "i4", "generations bred; a lower bound if not reached"),
+        "reached": Dataset(axes, "i1", "1 if the target was reached, 0 if the run gave up"),
+    }
+
+
+def _timed_leg(problem: Any, state: Any, target: Any, bred: int, budget: int) -> Rows:
+    return {
+        "generations": bred,
+        "reached": bred < budget or problem.observe(state, target)["reached"],
+    }
+
+
 class PatternModel(TargetModel):
-    problem_class, fixed_budget = PatternProblem, False
+    fixed_budget = False
+
+    def __init__(self, settings: Any, inputs: Inputs) -> None:
+        super().__init__(settings, inputs)
+        self.problem, self.budget = _built(PatternProblem, settings), settings.max_generations
 
     @staticmethod
     def read_targets(settings: Any) -> Patterns:
@@ -81,25 +103,25 @@ class PatternModel(TargetModel):
                 f"--grid-size is {given.grid_size}, but {given.patterns} is {size}x{size}"
             )
         settings = given.resolved("pattern", grid_size=size, threshold=math.ceil(size**2 * 8 / 9))
-        if settings.threshold > size**2:
+        if not 0 < settings.threshold <= size**2:
             raise InputError(
                 f"--threshold is {settings.threshold}, but the grid has {size**2} cells"
             )
-        return settings
+        return replace(settings, threshold=math.ceil(settings.threshold))
 
     def leg_datasets(self, *axes: str) -> dict[str, Dataset]:
-        return {
-            "generations": Dataset(axes, "i4", "generations bred; a lower bound if not reached"),
-            "reached": Dataset(axes, "i1", "1 if the target was reached, 0 if the run gave up"),
-        }
+        return _timed_datasets(*axes)
 
     def leg(self, state: Any, target: Any, bred: int, budget: int) -> Rows:
-        reached = bred < budget or self.problem.observe(state, target)["reached"]
-        return {"generations": bred, "reached": reached}
+        return _timed_leg(self.problem, state, target, bred, budget)
 
 
 class TissueModel(TargetModel):
-    problem_class, fixed_budget = tissue.TissueProblem, True
+    fixed_budget = True
+
+    def __init__(self, settings: Any, inputs: Inputs) -> None:
+        super().__init__(settings, inputs)
+        self.problem, self.budget = _built(tissue.TissueProblem, settings), settings.updates
 
     @staticmethod
     def read_targets(settings: Any) -> Patterns:
@@ -152,4 +174,36 @@ class TissueModel(TargetModel):
         }
 
 
-MODELS: dict[str, type[TargetModel]] = {"pattern": PatternModel, "tissue": TissueModel}
+class OwnModel(TargetModel):
+    """Judged by time if there is a threshold, else by fitness after `max_generations`."""
+
+    followed = "best_fitness"
+    trajectory = Dataset((), "f8", "best fitness; NaN once the run has ended")
+
+    def __init__(self, settings: Any, inputs: Inputs) -> None:
+        super().__init__(settings, inputs)
+        self.definition = own.reload(settings.problem, inputs)
+        self.problem = GeneticProblem(
+            self.definition, operators_of(settings), None, settings.threshold
+        )
+        self.fixed_budget, self.budget = settings.threshold is None, settings.max_generations
+
+    def leg_datasets(self, *axes: str) -> dict[str, Dataset]:
+        if not self.fixed_budget:
+            return _timed_datasets(*axes)
+        return {"fitness": Dataset(axes, "f8", "of the best individual seen on this target")}
+
+    def leg(self, state: Any, target: Any, bred: int, budget: int) -> Rows:
+        if not self.fixed_budget:
+            return _timed_leg(self.problem, state, target, bred, budget)
+        fresh = open_stream(*map(int, state.noise))
+        return {"fitness": self.problem.champion(state, fresh, target)[1]}
+
+    def interpolated(self, start: Any, end: Any, steps: int, rng: np.random.Generator) -> Any:
+        if start is None or (between := self.definition.interpolate) is None:
+            return None
+        shares = np.arange(1, steps + 1) / (steps + 1)
+        return np.array([np.reshape(between(start, end, share), end.shape) for share in shares])
+
+
+MODELS: dict[str, Any] = {"pattern": PatternModel, "tissue": TissueModel, OWN: OwnModel}

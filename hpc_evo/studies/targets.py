@@ -1,6 +1,7 @@
 """What the studies over targets share: loading the targets, and a run on one of them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -8,18 +9,31 @@ import numpy as np
 
 from hpc_evo.errors import InputError
 from hpc_evo.evolution.streams import Stream
+from hpc_evo.farm.job import Job
 from hpc_evo.farm.stage import Stage
 from hpc_evo.problems.contract import run
 from hpc_evo.results.layout import Dataset, Rows
 from hpc_evo.results.record import Inputs
+from hpc_evo.settings.base import OWN
 from hpc_evo.settings.targets import TargetSettings
+from hpc_evo.studies.genetic import load_own
 from hpc_evo.studies.target_models import MODELS, TargetModel, check_count
 
 AnySettings = TypeVar("AnySettings", bound=TargetSettings)
 
 
-def load_targets(given: AnySettings) -> tuple[AnySettings, Inputs]:
+def load_targets(given: AnySettings, job: Job) -> tuple[AnySettings, Inputs]:
     """The settings with every default filled in, and the targets with their names."""
+    if given.kind == OWN:
+        settings, inputs, definition = load_own(given, job, with_targets=True)
+        if not isinstance(settings.patterns, int):
+            raise InputError(f"the targets come from {given.problem}, so --patterns takes a number")
+        check_count(settings.patterns)
+        names, targets = definition.drawn_targets(settings.patterns)
+        names, targets = names[: given.patterns], targets[: given.patterns]  # type: ignore[misc]
+        check_count(len(names))
+        settings = replace(settings, patterns=len(names))
+        return settings, {**inputs, "names": np.array(names), "patterns": targets}
     model = MODELS[given.problem]
     names, grids = model.read_targets(given.resolved(given.problem))
     check_count(len(names))
@@ -38,7 +52,7 @@ def index_of(name: str, names: Sequence[str], option: str) -> int:
 class TargetStage(Stage):
     @cached_property
     def model(self) -> TargetModel:
-        return MODELS[self.settings.problem](self.settings)
+        return MODELS[self.settings.kind](self.settings, self.inputs)
 
     @property
     def problem(self) -> Any:
@@ -51,6 +65,10 @@ class TargetStage(Stage):
     @property
     def memory(self) -> int:
         return int(super().memory + 3 * self.problem.state_bytes)
+
+    @property
+    def in_python(self) -> bool:
+        return bool(getattr(self.problem, "in_python", False))
 
     @property
     def names(self) -> list[str]:
@@ -66,31 +84,37 @@ class TargetStage(Stage):
         return range(0, self.longest_leg + 1, every) if every else range(0)
 
     def shared_axes(self) -> dict[str, Any]:
-        side = range(self.inputs["patterns"].shape[1])
-        axes = {"pattern": self.names, "row": side, "column": side, **self.model.axes()}
+        axes = {"pattern": self.names, **self._target_axes(), **self.model.axes()}
         axes["replicate"] = range(self.settings.replicates)
         return axes | ({"generation": self.checkpoints} if self.checkpoints else {})
 
+    def _target_axes(self) -> dict[str, range]:
+        shape = self.inputs["patterns"].shape[1:]
+        names = ("row", "column") if len(shape) == 2 else [f"axis_{i}" for i in range(len(shape))]
+        return dict(zip(names, map(range, shape), strict=True))
+
     def constants(self) -> dict[str, Any]:
-        return {"patterns": (("pattern", "row", "column"), self.inputs["patterns"])}
+        return {"patterns": (("pattern", *self._target_axes()), self.inputs["patterns"])}
 
     def leg_datasets(self, *axes: str) -> dict[str, Dataset]:
         """What `run_leg` measures, laid out along `axes`."""
         datasets = self.model.leg_datasets(*axes)
         if self.checkpoints:
-            datasets["trajectory"] = Dataset(
-                (*axes, "generation"), "i2", "best matches; -1 once the run has ended"
-            )
+            datasets["trajectory"] = replace(self.model.trajectory, axes=(*axes, "generation"))
         return datasets
 
     def run_leg(self, state: Any, stream: Stream, target: Any, budget: int) -> Rows:
         """Evolve a population toward one target."""
-        problem, bred, trajectory = self.problem, 0, np.full(len(self.checkpoints), -1, np.int16)
+        problem, bred, trajectory = (
+            self.problem,
+            0,
+            np.full(len(self.checkpoints), self.model.trajectory.blank),
+        )
         for index, checkpoint in enumerate(self.checkpoints):
             bred += run(problem, state, stream, min(checkpoint, budget) - bred, target)
             if bred < checkpoint:
                 break
-            trajectory[index] = problem.observe(state, target)["matches"]
+            trajectory[index] = problem.observe(state, target)[self.model.followed]
         bred += run(problem, state, stream, budget - bred, target)
         rows = self.model.leg(state, target, bred, budget)
         return rows | ({"trajectory": trajectory} if self.checkpoints else {})

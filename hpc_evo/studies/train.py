@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 import time
 from contextlib import closing
 from dataclasses import replace
@@ -16,6 +17,7 @@ from hpc_evo.farm.job import DryRunEnded, Job
 from hpc_evo.farm.progress import Progress
 from hpc_evo.maps.trained import Map
 from hpc_evo.problems.encoding import Expresser
+from hpc_evo.problems.user_module import absolute, import_afresh
 from hpc_evo.results.create import new_file
 from hpc_evo.results.layout import Dataset, Layout
 from hpc_evo.results.lock import locked
@@ -26,6 +28,7 @@ from hpc_evo.settings.training import TrainSettings
 from hpc_evo.studies.harvest import Harvest
 
 DYNAMICS = 1
+OWN_STEPS = 1500
 CURVE_POINTS = 50
 CURVE_EXAMPLES, FINAL_EXAMPLES = 4096, 200_000
 SHOWN_WINDOWS = 200
@@ -35,24 +38,45 @@ CHECKPOINT_SECONDS = 20.0
 def run(given: TrainSettings, job: Job) -> Result:
     harvest = Result(given.data).require("harvest")
     recipe = given.recipe(harvest.settings["problem"])
-    settings = job.seeded(given).resolved(recipe)
-    inputs = harvest.inputs()
+    given = job.seeded(given)
+    settings = given.resolved(recipe, **_own_defaults(given, harvest) if "own" in recipe else {})
+    if "own" in recipe and settings.network:
+        settings = replace(settings, network=absolute(settings.network))
+    inputs = _problem_inputs(harvest)
     hashes = {name: digest(array) for name, array in inputs.items()}
     parents = {"harvest": harvest.content_hash}
+    if "own" in recipe and settings.network:
+        hashes["network"] = digest(np.array(import_afresh(settings.network, "network").content()))
     record = Record("train", "train", settings.values(), DYNAMICS, hashes, parents)
-    if (old := job.resumable(record, TrainSettings)) is not None and old.done.all():
-        text.say(f"{job.out} is complete: nothing to do")
+    if (old := job.resumable(record, settings)) is not None and old.done.all():
+        job.note_complete()
         return old
     training = Training(settings, recipe, harvest, record, job)
+    if job.check_only:
+        raise DryRunEnded
     if job.dry_run:
         print(f"{job.out}\n{training.estimate()}")
         raise DryRunEnded
     with locked(job.out):
-        training.run(job.resumable(record, TrainSettings))
+        training.run(job.resumable(record, settings))
     return Result(job.out)
 
 
-def _device(choice: str) -> Any:
+def _problem_inputs(harvest: Result) -> dict[str, Any]:
+    """Without the map and tuning that the harvest may have run through."""
+    return {k: v for k, v in harvest.inputs().items() if not k.startswith(("map", "tuning"))}
+
+
+def _own_defaults(given: TrainSettings, harvest: Result) -> dict[str, Any]:
+    each = len(harvest["individual"]) if "final" in harvest else 1
+    batches = max(1, len(harvest["fitness"]) * each // (given.batch or 64))
+    is_symbolic = harvest["champions"].dtype.kind == "i"
+    # For numbers, in standard deviations of the harvest
+    noise = (0.25 if is_symbolic else 1.0) if given.map == "denoiser" else 0.1
+    return {"epochs": -(-OWN_STEPS // batches), "noise": noise}
+
+
+def device_for(choice: str) -> Any:
     if not find_spec("torch"):
         raise InputError(
             "training needs PyTorch: run `pip install torch`, or install hpc_evo's `train` extra"
@@ -68,15 +92,16 @@ class Training:
     def __init__(
         self, settings: Any, recipe: str, harvest: Result, record: Record, job: Job
     ) -> None:
-        device = _device(settings.device)
+        device = device_for(settings.device)
         import torch
 
+        from hpc_evo.maps.training.general import GeneralLesson
         from hpc_evo.maps.training.lessons import LESSONS
         from hpc_evo.maps.training.trainer import Trainer
 
         self.settings, self.recipe, self.harvest = settings, recipe, harvest
         self.record, self.job = record, job
-        self.genome = Harvest.recorded_in(harvest).definition.genome
+        self.genome = Harvest.recorded_in(harvest).genome
         self.genomes = harvest["final"] if "final" in harvest else harvest["champions"][:, None]
         populations, each = self.genomes.shape[:2]
         self.trained_populations = populations - math.ceil(settings.hold_out * populations)
@@ -86,11 +111,10 @@ class Training:
         trained = self.trained_populations * each
         self.tested = range(trained, len(self.genomes)) or range(trained)
         # Threads only get in each other's way on small steps.
-        torch.set_num_threads(job.workers if settings.batch >= 128 else 1)
+        torch.set_num_threads(job.workers if (settings.batch or 0) >= 128 else 1)
         torch.manual_seed(settings.seed)
-        self.trainer = Trainer(
-            LESSONS[recipe](settings, self.genome, self.genomes, device), trained
-        )
+        lesson = LESSONS.get(recipe, GeneralLesson)
+        self.trainer = Trainer(lesson(settings, self.genome, self.genomes, trained, device))
         self.untrained = self.trainer.weights()
         self.device = torch.cuda.get_device_name() if device.type == "cuda" else "cpu"
         self.points = np.unique(np.linspace(0, self.trainer.steps, CURVE_POINTS + 1).astype(int))
@@ -138,13 +162,14 @@ class Training:
             self._save()
             saved = f"{trainer.step:,} of {trainer.steps:,} steps saved in {out}"
             raise Stopped(f"{stopping.reason()}, with {saved}")
+        trainer.lesson.finish()
         examples = trainer.test_examples(self.tested, FINAL_EXAMPLES)
         measures = trainer.measure(*examples)
         self._save(
             {f"{self.prefix}_{k}": v for k, v in measures.items()}, self._examples(*examples)
         )
         text.say(f"{out}: finished in {text.duration(self.log.row['wall_seconds'])}")
-        print(self._verdict(measures))
+        print(self._verdict(measures), file=sys.stderr if self.job.within else None)
 
     def _learn(self, progress: Progress) -> None:
         trainer, saved_at = self.trainer, time.monotonic()
@@ -168,7 +193,11 @@ class Training:
 
     def _verdict(self, measures: dict[str, float]) -> str:
         where = "held-out" if self.settings.hold_out else "training-set"
-        name, style = ("accuracy", ".2%") if "accuracy" in measures else ("loss", ".3g")
+        name, style = (
+            ("accuracy", ".2%")
+            if "accuracy" in measures
+            else (list(measures)[-1].removeprefix("copy_"), ".3g")
+        )
         verdict = f"{where} {name} {measures[name]:{style}}"
         if f"copy_{name}" in measures:
             verdict += f"; copying the input gives {measures[f'copy_{name}']:{style}}"
@@ -176,15 +205,19 @@ class Training:
 
     def _examples(self, inputs: Any, wanted: Any) -> dict[str, Any]:
         """The finished map at work, for the figures, which read nothing but the file."""
-        learned = Map("", "", self.recipe, self.settings.values(), self.trainer.weights())
+        described = self.settings.values() | {
+            "network_content": self.trainer.lesson.network_content
+        }
+        learned = Map("", "", self.recipe, described, self.trainer.weights())
         original = self.genomes[-1]
-        if self.settings.map == "bottleneck":
+        if self.settings.map != "denoiser":
             encoding = learned.encoding(self.genome)
             decoded = Expresser(encoding, self.genome)(encoding.encode(original[None]))
             return {"stages": np.stack([original, *decoded])}
         rng, stages = np.random.default_rng(self.settings.seed), [original]
+        sigma = self.genomes.std(axis=0).mean() / 10 / np.mean(getattr(self.genome, "unit", 1))
         sites = rng.random(self.genome.length) < 0.1
-        stages += list(self.genome.mutated(rng, original[None], sites[None], 25.0))
+        stages += list(self.genome.mutated(rng, original[None], sites[None], sigma))
         one_pass = replace(learned, settings={**learned.settings, "passes": 1})
         express = Expresser(one_pass.encoding(self.genome), self.genome)
         for _ in range(self.settings.passes or 1):
@@ -211,12 +244,13 @@ class Training:
         attributes = (results or {}) | {
             "command": self.job.command_with(self.settings.seed),
             "recipe": self.recipe,
+            "network_content": trainer.lesson.network_content,
             "device": self.device,
             "harvest": json.dumps(origin | {"trained_populations": self.trained_populations}),
         }
         layout = Layout(axes, ("step",), curves)
         with new_file(
-            self.job.out, layout, self.record, harvest.inputs(), attributes, groups
+            self.job.out, layout, self.record, _problem_inputs(harvest), attributes, groups
         ) as file:
             for name, values in {**self.curves, "done": self.done}.items():
                 file[name][:] = values

@@ -15,7 +15,7 @@ _POINTS_TO_FIT = 20
 
 
 def _native(name: str) -> str:
-    return "native" if name in ("generations", "matches") else f"native_{name}"
+    return "native" if name in ("generations", "matches", "fitness") else f"native_{name}"
 
 
 class Transitions(TargetStage):
@@ -62,4 +62,4 @@ class Transitions(TargetStage):
 def run(settings: TransitionsSettings, job: Job) -> Result:
     if settings.horizon and not settings.record_every:
         settings = replace(settings, record_every=max(1, settings.horizon // _POINTS_TO_FIT))
-    return job.run(Transitions(*load_targets(job.seeded(settings))))
+    return job.run(Transitions(*load_targets(job.seeded(settings), job)))

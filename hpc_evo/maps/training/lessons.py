@@ -19,12 +19,19 @@ class Lesson(ABC):
     examples_per_genome = 1
     width: int  # of an example
     mixed_precision = False
+    network_content = ""  # of a user's file
     measures: tuple[str, ...] = ("loss",)
 
     def __init__(
-        self, settings: Any, genome: Any, genomes: NDArray[Any], device: torch.device
+        self,
+        settings: Any,
+        genome: Any,
+        genomes: NDArray[Any],
+        trained_genomes: int,
+        device: torch.device,
     ) -> None:
         self.settings, self.genome, self.device = settings, genome, device
+        self.trained_genomes = trained_genomes
         self.prepare(torch.as_tensor(genomes))
         self.network.to(device)
 
@@ -45,6 +52,9 @@ class Lesson(ABC):
 
     def constrain(self) -> None:  # noqa: B027
         """Applied to the weights after each step."""
+
+    def finish(self) -> None:  # noqa: B027
+        """Applied once, after the last step."""
 
 
 class _StringLesson(Lesson):

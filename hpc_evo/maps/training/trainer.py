@@ -28,15 +28,15 @@ def _as_arrays(tensors: Mapping[str, Tensor]) -> dict[str, NDArray[Any]]:
 
 
 class Trainer:
-    def __init__(self, lesson: Lesson, trained_genomes: int) -> None:
+    def __init__(self, lesson: Lesson) -> None:
         self.lesson, self.settings, self.device = lesson, lesson.settings, lesson.device
-        self.size = trained_genomes * lesson.examples_per_genome
-        self.batch = min(self.settings.batch, self.size)
+        self.size = lesson.trained_genomes * lesson.examples_per_genome
+        self.batch = min(self.settings.batch or 1, self.size)
         self.steps_per_epoch = self.size // self.batch
-        self.steps = self.settings.epochs * self.steps_per_epoch
+        self.steps = (self.settings.epochs or 0) * self.steps_per_epoch
         self.chunk_steps = max(1, _CHUNK_VALUES // (self.batch * lesson.width))
         self.step, self.on_gpu = 0, self.device.type == "cuda"
-        self.rate = torch.tensor(self.settings.learning_rate, device=self.device)
+        self.rate = torch.tensor(self.settings.learning_rate or 0.0, device=self.device)
         self.optimiser = self._optimiser()
         self.loss_sum, self.losses = torch.zeros((), device=self.device), 0
         self.order: Any = (None, None)
@@ -107,7 +107,11 @@ class Trainer:
             done = (self.step + 0.5) / self.steps
             fall = (1 + math.cos(math.pi * (done - _RISE) / (1 - _RISE))) / 2
             self.rate.fill_(self.settings.learning_rate * (done / _RISE if done < _RISE else fall))
-        (self._learn_on_gpu if self.on_gpu else self._learn)(*self._next_batch())
+        # A user's module may not bear being captured, and may draw from torch's own generator.
+        if self.lesson.network_content:
+            torch.manual_seed(self._generator(4, self.step).initial_seed())
+        captured = self.on_gpu and not self.lesson.network_content
+        (self._learn_on_gpu if captured else self._learn)(*self._next_batch())
         self.step, self.losses = self.step + 1, self.losses + 1
 
     def training_loss(self) -> float:
@@ -126,10 +130,12 @@ class Trainer:
     @torch.no_grad()
     def measure(self, inputs: Tensor, wanted: Tensor) -> dict[str, float]:
         """In full precision, as the map will run."""
+        self.lesson.network.eval()
         parts = zip(inputs.split(1024), wanted.split(1024), strict=True)
         total: Any = sum(
             torch.stack(self.lesson.measure(*part)).double() * len(part[0]) for part in parts
         )
+        self.lesson.network.train()
         return dict(zip(self.lesson.measures, (total / len(inputs)).tolist(), strict=True))
 
     def weights(self) -> dict[str, NDArray[Any]]:

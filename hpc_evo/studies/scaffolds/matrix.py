@@ -23,12 +23,15 @@ class Matrix(NamedTuple):
     native: Floats
     steps: Floats
     timed: bool
+    sign: float = 1.0  # of a fitness: -1 if lower is better
 
     @classmethod
     def read(cls, result: Result, trimmed: bool = False) -> "Matrix":
         if trimmed and "horizon" not in result.settings:
             return cls(trimmed_mean(result["native"]), trimmed_mean(result["generations"]), True)
-        return cls(result["native"].mean(axis=-1), mean_outcomes(result), is_timed(result))
+        return cls(
+            result["native"].mean(axis=-1), mean_outcomes(result), is_timed(result), result.sign
+        )
 
     def along(self, path: Sequence[int]) -> list[float]:
         return [self.native[path[0]], *(self.steps[pair] for pair in itertools.pairwise(path))]
@@ -39,6 +42,7 @@ class Matrix(NamedTuple):
         """Over all the questions, the paths with the largest predicted gain on direct."""
         native, costs, weight = self.native, self.steps, 1.0
         if not self.timed:
+            native, costs = self.sign * native, self.sign * costs
             top = max(native.max(), costs.max())
             native, costs, weight = top - native, top - costs, _EARLIER_STEPS
         first = costs[questions[0].start[0]] if questions[0].start else native

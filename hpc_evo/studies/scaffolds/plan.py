@@ -7,8 +7,8 @@ import numpy as np
 
 from hpc_evo.results.record import Inputs
 from hpc_evo.settings.targets import ScaffoldsSettings
-from hpc_evo.stats.designs import interpolate
 from hpc_evo.studies.paths import Paths, as_table
+from hpc_evo.studies.target_models import TargetModel
 
 Path = tuple[int, ...]
 
@@ -47,8 +47,9 @@ class ScaffoldPaths(Paths):
 
 
 class Plan:
-    def __init__(self, targets: Inputs, matrix: Any, rng: np.random.Generator) -> None:
-        self.names, self.patterns = targets["names"].tolist(), targets["patterns"]
+    def __init__(self, model: TargetModel, matrix: Any, rng: np.random.Generator) -> None:
+        self.model = model
+        self.names, self.patterns = model.inputs["names"].tolist(), model.inputs["patterns"]
         self.given, self.matrix, self.rng = len(self.names), matrix, rng
         self.entries: list[Entry] = []
         self.questions: dict[Question, int] = {}
@@ -75,13 +76,14 @@ class Plan:
             self.add(question, "random", between)
 
     def add_interpolation(self, question: Question, steps: int) -> None:
-        """From random genomes, it starts at the grid of zeros."""
-        end = self.patterns[question.target]
-        start = self.patterns[question.start[0]] if question.start else np.zeros_like(end)
+        start = self.patterns[question.start[0]] if question.start else None
+        made = self.model.interpolated(start, self.patterns[question.target], steps, self.rng)
+        if made is None:
+            return
         ends = ">".join(self.names[index] for index in question.via(()))
         between = range(len(self.names), len(self.names) + steps)
         self.names += [f"{step}/{steps + 1}({ends})" for step in range(1, steps + 1)]
-        self.patterns = np.concatenate([self.patterns, interpolate(start, end, steps, self.rng)])
+        self.patterns = np.concatenate([self.patterns, made])
         self.add(question, "interpolation", between)
 
     def inputs(self, search_effort: int) -> Inputs:
@@ -91,6 +93,7 @@ class Plan:
         for row, values in zip(predicted, predictions, strict=True):
             row[: len(values)] = values
         return {
+            **self.model.inputs,
             "names": np.array(self.names),
             "patterns": self.patterns,
             "paths": table,

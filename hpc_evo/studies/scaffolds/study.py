@@ -10,16 +10,18 @@ from numpy.typing import NDArray
 from hpc_evo.errors import InputError
 from hpc_evo.evolution.streams import numpy_generator, open_stream
 from hpc_evo.farm.job import Job
+from hpc_evo.problems.user_module import absolute
 from hpc_evo.results.outcomes import effort, path_costs
 from hpc_evo.results.reader import Result
 from hpc_evo.results.record import Inputs
-from hpc_evo.settings.base import flag
+from hpc_evo.settings.base import flag, problem_name
 from hpc_evo.settings.targets import EXPERIMENTS, ScaffoldsSettings, TargetSettings
 from hpc_evo.stats.racing import Race
 from hpc_evo.studies.paths import as_table
 from hpc_evo.studies.scaffolds.experiments import PAPERS_EXPERIMENTS
 from hpc_evo.studies.scaffolds.matrix import Matrix
 from hpc_evo.studies.scaffolds.plan import Path, Plan, Question, ScaffoldPaths
+from hpc_evo.studies.target_models import MODELS
 from hpc_evo.studies.targets import index_of, load_targets
 
 _SEARCH_DEFAULTS = {"candidates": 5, "intermediates": 1}
@@ -28,10 +30,14 @@ _MAY_DIFFER = {"max_generations", "updates"}
 
 
 def run(given: ScaffoldsSettings, job: Job) -> Result:
-    settings, targets, transitions = _load(job.seeded(given))
+    settings, targets, transitions = _load(job.seeded(given), job)
     experiment = PAPERS_EXPERIMENTS.get(settings.experiment)
     matrix = transitions and Matrix.read(transitions, bool(experiment and experiment.trimmed))
-    plan = Plan(targets, matrix, numpy_generator(open_stream(settings.seed, "scaffolds", "plan")))
+    plan = Plan(
+        MODELS[settings.kind](settings, targets),
+        matrix,
+        numpy_generator(open_stream(settings.seed, "scaffolds", "plan")),
+    )
     parents = {"transitions": transitions} if transitions else {}
     if experiment:
         experiment.draw_up(plan, settings)
@@ -50,7 +56,7 @@ def run(given: ScaffoldsSettings, job: Job) -> Result:
     return job.part("validation.h5").run(stage)
 
 
-def _load(given: ScaffoldsSettings) -> tuple[Any, Inputs, Result | None]:
+def _load(given: ScaffoldsSettings, job: Job) -> tuple[Any, Inputs, Result | None]:
     """The model and its targets are those of the transitions file, if there is one."""
     searching = given.experiment == "search"
     if not searching and (given.source or given.target):
@@ -58,10 +64,13 @@ def _load(given: ScaffoldsSettings) -> tuple[Any, Inputs, Result | None]:
     defaults: Any = _SEARCH_DEFAULTS if searching else PAPERS_EXPERIMENTS[given.experiment].defaults
     given = replace(given, **{k: v for k, v in defaults.items() if getattr(given, k) is None})
     if given.transitions is None and given.target:
-        return *load_targets(replace(given, problem=given.problem or "pattern")), None
+        return *load_targets(replace(given, problem=given.problem or "pattern"), job), None
 
     problem = given.problem or EXPERIMENTS[given.experiment][0]
-    path = given.transitions or f"results/transitions{'-tissue' * (problem == 'tissue')}.h5"
+    path = (
+        given.transitions
+        or f"results/transitions{f'-{problem_name(problem)}' * (problem != 'pattern')}.h5"
+    )
     try:
         transitions = Result(path).require("transitions")
     except InputError as error:
@@ -72,14 +81,14 @@ def _load(given: ScaffoldsSettings) -> tuple[Any, Inputs, Result | None]:
         ours, theirs = getattr(given, name), transitions.settings.get(name)
         if ours is None:
             inherited[name] = theirs
-        elif ours != theirs and name not in _MAY_DIFFER:
+        elif (absolute(ours) if name == "problem" else ours) != theirs and name not in _MAY_DIFFER:
             raise InputError(f"{flag(name)} is {ours}, but {path} was made with {theirs}")
     settings = replace(given, **inherited)
-    if settings.problem not in EXPERIMENTS[settings.experiment]:
+    if settings.kind not in EXPERIMENTS[settings.experiment]:
         raise InputError(
             f"the {settings.experiment} experiment is not one of the {settings.problem} model"
         )
-    return settings.resolved(settings.problem), transitions.inputs(), transitions
+    return settings.resolved(settings.kind, sigma=settings.sigma), transitions.inputs(), transitions
 
 
 def _questions(settings: Any, names: list[str]) -> list[Question]:
@@ -107,7 +116,7 @@ def race(
         plain = replace(settings, replicates=runs, record_every=None)
         earlier = dict(list(rounds.items())[-1:])
         stage = ScaffoldPaths(plain, {**targets, "paths": paths}, name=name, parents=earlier)
-        rounds[name] = job.part(f"{name}.h5").run(stage)
+        rounds[name] = job.part(f"{name}.h5").run(stage).require()
         return path_costs(rounds[name], len(question.start))
 
     nodes = [node for node in range(len(targets["names"])) if node not in question.via(())]

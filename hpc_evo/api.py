@@ -1,0 +1,115 @@
+"""The commands as Python functions. Each takes its flags as keywords, and resumes as they do.
+
+from hpc_evo import api
+results = api.harvest(problem="examples/hiff.py", populations=50, out="hiff.h5")
+results.data.fitness.mean()
+"""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ParamSpec
+
+from hpc_evo import stopping
+from hpc_evo.errors import InputError, JobError, Stopped
+from hpc_evo.results.labelled import Results
+from hpc_evo.settings.genetic import HarvestSettings
+from hpc_evo.settings.mapped import AutomapSettings, CompareSettings, SignatureSettings
+from hpc_evo.settings.running import Running
+from hpc_evo.settings.targets import PathsSettings, ScaffoldsSettings, TransitionsSettings
+from hpc_evo.settings.training import TrainSettings
+from hpc_evo.studies.catalogue import STUDIES, out_for, run_study, split_values
+
+__all__ = [
+    "InputError",
+    "JobError",
+    "Results",
+    "Stopped",
+    "automap",
+    "compare",
+    "harvest",
+    "paths",
+    "scaffolds",
+    "signature",
+    "train",
+    "transitions",
+]
+
+Keywords = ParamSpec("Keywords")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Common(Running):
+    #: Values for any settings; the results open with those as axes.
+    sweep: Mapping[str, Sequence[Any]] | None = None
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Results):
+        return str(value.path)
+    if isinstance(value, list | tuple):
+        return tuple(map(_plain, value))
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _command(name: str, keywords: Callable[Keywords, Any]) -> Callable[Keywords, Results]:
+    def command(*positional: Keywords.args, **given: Keywords.kwargs) -> Results:
+        if positional:
+            raise TypeError(f"{name}() takes only keywords")
+        sweep: Any = given.pop("sweep", None) or {}
+        grid = {key: [_plain(value) for value in values] for key, values in sweep.items()}
+        settings, running = split_values(name, {k: _plain(v) for k, v in given.items()})
+        if running.dry_run:
+            raise InputError("a dry run has no results: use the command's --dry-run")
+        stopping.reset()
+        run_study(name, settings, running, grid=grid)
+        return Results(out_for(name, settings, running, grid))
+
+    command.__name__, command.__doc__ = name, STUDIES[name].settings.__doc__
+    command.__wrapped__ = keywords  # type: ignore[attr-defined]
+    return command
+
+
+# These classes only join two sets of keywords, for type checkers and editors.
+@dataclass(frozen=True, kw_only=True)
+class _Transitions(TransitionsSettings, _Common): ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Paths(PathsSettings, _Common): ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Scaffolds(ScaffoldsSettings, _Common): ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Harvest(HarvestSettings, _Common): ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Train(TrainSettings, _Common): ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Signature(SignatureSettings, _Common): ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Compare(CompareSettings, _Common): ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Automap(AutomapSettings, _Common): ...
+
+
+transitions = _command("transitions", _Transitions)
+paths = _command("paths", _Paths)
+scaffolds = _command("scaffolds", _Scaffolds)
+harvest = _command("harvest", _Harvest)
+train = _command("train", _Train)
+signature = _command("signature", _Signature)
+compare = _command("compare", _Compare)
+automap = _command("automap", _Automap)
