@@ -13,6 +13,7 @@ sys.path.append(str(Path(__file__).parent.parent / "tests"))  # for the naive im
 import farm
 import kernels
 import maps
+import own
 import search
 
 BENCHMARKS = {
@@ -22,6 +23,7 @@ BENCHMARKS = {
         kernels.scrabble,
         kernels.table,
         kernels.tissue,
+        own.own_problem,
         search.path_search,
         search.planted_gain,
         maps.denoiser,

@@ -28,8 +28,8 @@ if [ -z "$was_sourced" ] && ! { is_among "${SLURM_JOB_ACCOUNT:-}" "$ACCOUNT" &&
   echo "moving to the account and partition of slurm/site.sh"
   size=(--time="$(squeue -h -j "$SLURM_JOB_ID" -o %l)" --ntasks="${SLURM_NTASKS:-1}")
   unset "${!SLURM_MEM_@}" SLURM_NTASKS_PER_NODE
-  submit "${size[@]}" "slurm/$COMMAND.sh" "$@"
-  exit
+  submit "${size[@]}" "slurm/$COMMAND.sh" "$@" || exit
+  exit 75 # not 0: a job that waits for this one must not start
 fi
 
 # Rank 0 reports here, because launchers disagree on the status of a job that they had to end.

@@ -160,7 +160,7 @@ def test_a_map_can_be_drawn(made, name):
         ("compare --maps direct direct", "twice"),
         ("compare", "there is no map results/denoiser.h5"),
         ("signature --data {}/table.h5 --maps {}/coder.h5", "made for the problem scrabble"),
-        ("train --data {}/words.h5 --momentum 0.5", "--momentum does not apply to compact"),
+        ("train --data {}/words.h5 --momentum 0.5", "--momentum applies only to"),
         ("train --data {}/words.h5 --window 4", "odd"),
         ("train --data {}/words.h5 --out {}/words.h5 --overwrite", "holds a harvest run"),
         ("train --data {}/table.h5 --epochs 2 --out {}/level.h5", "--epochs was 400, now 2"),

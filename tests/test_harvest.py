@@ -39,6 +39,15 @@ def test_unusable_entries_are_counted_by_cause():
     assert "1 entry longer than the 30" in remarks and "1 entry not in the first column" in remarks
 
 
+def test_headers_of_any_name_and_definitions_are_skipped():
+    assert read("rank,token,count\n1,the,90\n2,of,50\n")[0] == ["of", "the"]
+    assert read("AA a lava [n -S]\nAAH to exclaim, in joy [v -ED]\nAAS\n")[0] == [
+        "aa",
+        "aah",
+        "aas",
+    ]
+
+
 def test_lists_on_one_line_or_starting_with_the_word_word():
     assert read("cat, dog; emu")[0] == ["cat", "dog", "emu"]
     assert read("word\nworld\n")[0] == ["word", "world"]

@@ -117,7 +117,7 @@ def test_the_shipped_job_files_are_valid(path):
         ("--problem knapsack", "knapsack"),
         ("--time-limit soon", "--time-limit"),
         ("--replicates 1000000000000", "memory"),
-        ("--out .", "is a folder"),
+        ("--out sub/", "name a file"),
     ],
 )
 def test_bad_flags_are_refused_before_any_work(flags, message):

@@ -156,3 +156,40 @@ def test_bad_requests_are_refused_before_any_work(made, line, message):
     with pytest.raises(InputError, match=message):
         here(line.replace("{}", str(made)))
     assert not Path("results").exists()
+
+
+def test_a_race_may_give_its_first_round_one_run_each():
+    here(
+        f"scaffolds {PATTERN} --source 5 --target 6 --budget 1 --replicates 2 --out r"
+        " --candidates 1"
+    )
+    assert Result("r/race-01.h5").done.shape == (6, 1)
+    roles, paths = (
+        Result("r/validation.h5").labels("role"),
+        Result("r/validation.h5").labels("path"),
+    )
+    assert roles.count("random") == 3 and len(set(paths)) == len(paths)
+
+
+def test_overwriting_a_folder_removes_its_old_stages_and_nothing_else(made):
+    here(f"scaffolds {PATTERN} --target 6 --replicates 2 --out r")
+    here("harvest --populations 1 --generations 1 --out r/mine.h5")
+    line = f"scaffolds --transitions {made}/pattern.h5 --target 6 --replicates 3 --out r"
+    here(f"{line} --overwrite")
+    assert sorted(path.name for path in Path("r").iterdir()) == ["mine.h5", "validation.h5"]
+    here(line)
+
+
+def test_no_verdict_against_scaffolds_where_direct_runs_give_up(made):
+    line = f"scaffolds --transitions {made}/pattern.h5 --source 5 --target 6 --replicates 10"
+    printed = run(f"{line} --max-generations 3 --seed 1").stdout
+    assert "Undecided" in printed and "No scaffold helps" not in printed
+
+
+def test_paths_by_label_and_with_commas_in_names():
+    Path("p.txt").write_text("# a, wide\n01\n10\n# b\n11\n00\n")
+    run("paths --patterns p.txt --path 'b,a, wide,b' --replicates 1 --out p.h5")
+    assert datasets("p.h5")["targets"].tolist() == [[1, 0, 1]]
+    assert "matches" in run("replay p.h5 --task 'path=b,a, wide,b,replicate=0'").stdout
+    Path("j.toml").write_text("path = [3, 17, 5]")
+    assert "[[3, 17, 5]]" in refusal("paths --job j.toml")

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from hpc_evo.problems.word_list import BUILT_IN_WORDS, read_words
 from hpc_evo.results.reader import Result
+from hpc_evo.results.record import digest
 from hpc_evo.settings.genetic import GeneticSettings
 
 TOLERANCE = 0.1  # of a published curve's range, at every point
@@ -51,11 +53,17 @@ WALK_FITNESS = Curves(
 _ONLY_SIZES = {"seed", "maps", "data", "words", "replicates", "parents", "walks", "steps"}
 
 
+def _built_in_words() -> str:
+    return digest(read_words(BUILT_IN_WORDS, 100).words)
+
+
 def is_papers_experiment(result: Result, settings: type[GeneticSettings], *free: str) -> bool:
     """Whether the published values apply: all but the run's size is at its default."""
     if result.settings["problem"] not in ("scrabble", "table"):
         return False
     problem = result.settings["problem"]
+    if problem == "scrabble" and result.record.input_hashes["words"] != _built_in_words():
+        return False
     usual = settings(problem=problem).resolved(problem).values()
     names = usual.keys() - _ONLY_SIZES - set(free)
     return all(result.settings.get(name) == usual[name] for name in names)

@@ -1,5 +1,6 @@
 """The command line that the scripts in analysis/ share."""
 
+import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,7 +16,11 @@ from hpc_evo.errors import InputError
 def show(exhibits: Iterable[Exhibit], folder: Path) -> None:
     with mpl.rc_context(style.SETTINGS):
         for exhibit in exhibits:
-            print(exhibit.caption, *(f"  {file}" for file in save(exhibit, folder)), sep="\n")
+            print(
+                re.sub(r"[+-]?nan to [+-]?nan", "too few for an interval", exhibit.caption),
+                *(f"  {file}" for file in save(exhibit, folder)),
+                sep="\n",
+            )
 
 
 def main(analysis: Analysis, files: int = 1) -> None:

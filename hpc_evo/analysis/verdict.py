@@ -18,6 +18,7 @@ from hpc_evo.stats.gains import ERROR_RATE, gain
 
 Row = dict[str, Any]
 _SHOWN_ROWS = 40
+_SURE = 0.95  # the share of direct runs that must reach the target for a "no"
 
 
 def ranking(result: Result) -> list[Row]:
@@ -84,9 +85,22 @@ def _verdict(result: Result, rows: list[Row]) -> Iterator[str]:
     searched, checked = int(result["inputs/search_effort"]), effort(result)
     unit = "updates" if "updates" in result.settings else "generations"
     yield f"The search took {searched:,} {unit}, and these fresh runs {checked:,}."
+    if censored := [
+        row for row in rows if row["role"] == "direct" and row.get("reached", 1) < _SURE
+    ]:
+        yield (
+            f"Only {censored[0]['reached']:.0%} of direct runs reached the target, so their time"
+            " is a lower bound and gains are understated. Raise --max-generations."
+        )
+        if not any(row["helps"] for row in scaffolds):
+            best = max(scaffolds, key=lambda row: row["reached"])
+            yield f"Undecided. The most runs reached it by {best['path']}: {best['reached']:.0%}."
+            return
     if not (helpful := [row for row in scaffolds if row["helps"]]):
         yield f"No scaffold helps: of {len(scaffolds)} tried, none is clearly better than direct."
-        if (most := max(row["high"] for row in scaffolds)) > 0:
+        if len(result["replicate"]) < 10:
+            yield "  So few replicates can show only a very large gain."
+        elif (most := max(row["high"] for row in scaffolds)) > 0:
             yield f"  A gain of up to {_number(most, timed)} could have been missed."
         return
     best = max(helpful, key=lambda row: row["gain"])

@@ -35,6 +35,15 @@ def read_job_file(path: Path, command: str, *classes: type[Declared]) -> dict[st
             raise InputError(f"{path}: {key!r} is not a setting of {command}; {hint}")
         if name in values:
             raise InputError(f"{path} sets {name} twice")
+        if (
+            name == "path"
+            and isinstance(value, list)
+            and len(value) > 1
+            and not any(isinstance(item, list) or "," in str(item) for item in value)
+        ):
+            raise InputError(
+                f"{path}: write path = [{value}] for one path, or [[a], [b]] for several"
+            )
         if isinstance(value, list) and get_origin(kinds[name]) is not tuple:
             if name in Running.declarations():
                 raise InputError(f"{path}: {key} takes one value")

@@ -44,6 +44,8 @@ class Job:
     record_failures: bool = False
     check_only: bool = False  # end, silently, where the work would begin
     command: str = ""  # remakes the results; recorded in each file
+    name: str = ""  # of the command
+    cleared: list[Path] = field(default_factory=list)  # shared by all parts of a job
     within: Path | None = None  # the folder of the study that this job is a part of
 
     def part(self, name: str) -> "Job":
@@ -52,13 +54,28 @@ class Job:
             raise InputError(f"{self.out} is a file, and this study writes a folder")
         return replace(self, out=self.out / name, within=self.within or self.out)
 
+    def clear_outdated(self) -> None:
+        """With `overwrite`, before the first work in a folder: remove all that it will replace.
+
+        Else a stop would leave new stages beside old ones.
+        """
+        if self.overwrite and self.within and not self.cleared:
+            with ExitStack() as held:
+                ours = [path for path in result_files(self.within) if _is_ours(path, self.name)]
+                for path in ours:
+                    held.enter_context(locked(path))
+                for path in ours:
+                    path.unlink()
+            self.cleared.append(self.within)
+
     def seeded(self, settings: AnySettings) -> AnySettings:
         """With a seed: the user's, else that of the results to resume, else a new one."""
         if settings.seed is not None:
             return settings
         for path in [] if self.overwrite else result_files(self.out):
-            with suppress(InputError):
-                return replace(settings, seed=Result(path).settings["seed"])
+            if path == self.out or _is_ours(path, self.name):
+                with suppress(InputError):
+                    return replace(settings, seed=Result(path).settings["seed"])
         return replace(settings, seed=secrets.randbelow(2**32))
 
     def command_with(self, seed: int) -> str:
@@ -82,9 +99,12 @@ class Job:
             if self.dry_run:
                 done = None if old is None else _finished(old, stage)
                 print(f"{self.out}\n{estimate(stage, done, self.size)}")
+                if self.within:
+                    print("  This is one stage: any later ones are planned from its results.")
                 raise DryRunEnded
             if old is None or _must_grow(old, stage):
                 check_room(self.out, file_size(stage.layout, stage.inputs))
+            self.clear_outdated()
             held.enter_context(locked(self.out))
             old = self.resumable(stage.record, stage.settings)
             with suppress(*[JobError] * self.record_failures):
@@ -163,6 +183,13 @@ class Job:
         size = 1 if self.ranks else min(self.workers, stage.layout.task_count)
         with closing(ProcessCrew(size) if size > 1 and stage.in_python else Crew(size)) as own:
             yield [*others, own]
+
+
+def _is_ours(path: Path, command: str) -> bool:
+    """Whether the same command made it. A user may keep other results in the same folder."""
+    with suppress(InputError):
+        return str(Result(path).attributes["command"]).startswith(f"hpc-evo {command} ")
+    return False
 
 
 def _must_grow(result: Result, stage: Stage) -> bool:

@@ -34,7 +34,7 @@ class Problem(Protocol[State]):
         """
 
     def observe(self, state: State, target: Any = None) -> dict[str, Any]:
-        """Named measurements of the population."""
+        """Named measurements of the population, on the target that it was last advanced to."""
 
 
 def run(

@@ -182,4 +182,4 @@ class Operators:
     crossover: float  # the chance that a pair is crossed
     mutation: float  # the chance that an offspring is mutated
     mutation_rate: float  # then, the chance for each of its sites
-    sigma: ArrayLike | None = None  # of a Gaussian step
+    sigma: Any = None  # of a Gaussian step, in the genome's `unit`

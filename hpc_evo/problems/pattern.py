@@ -85,7 +85,6 @@ class PatternProblem:
         return kernel.evolve(self.rules, state, scratch, goal, stream, generations)
 
     def observe(self, state: Population, target: Any = None) -> dict[str, Any]:
-        self.advance(state, np.zeros(0, np.uint64), 0, target)
         matches = state.members[: self.rules.population] >> kernel.MATCHES_BIT
         best = int(matches.max())
         return {

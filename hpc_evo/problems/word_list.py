@@ -14,6 +14,7 @@ from hpc_evo.text import read_text
 BUILT_IN_WORDS = Path(__file__).parent / "data" / "words.txt.gz"
 _COLUMN_NAMES = {"word", "words", "wordlist", "entry", "entries", "term", "terms", "lemma"}
 _NUMBER = re.compile(r"(?<!\S)[-+]?\d[\d.e+%-]*(?!\S)")
+_DEFINED = re.compile(r"^([a-z]+)\s.*\[.*\].*")  # Scrabble lists: a word, its meaning, [forms]
 
 
 class WordList(NamedTuple):
@@ -23,6 +24,7 @@ class WordList(NamedTuple):
 
 def _fields(line: str) -> list[str]:
     """A line's texts, without quotes or columns of numbers such as ranks and frequencies."""
+    line = _DEFINED.sub(r"\1", line)
     fields = (_NUMBER.sub("", field.strip(' "')).strip() for field in re.split("[\t,;]", line))
     return [field for field in fields if field] or [line] * any(map(str.isalnum, line))
 
@@ -33,7 +35,9 @@ def _is_word(entry: str) -> bool:
 
 def _is_header(first: list[str], second: list[str]) -> bool:
     # In a sorted list, "word" may well be the first entry.
-    return not _is_word(first[0]) or (bool(_COLUMN_NAMES & {*first}) and first[0] >= second[0])
+    names_its_column = first[0] in _COLUMN_NAMES and first[0] >= second[0]
+    names_more_columns = len(first) > len(second) or bool(_COLUMN_NAMES & {*first[1:]})
+    return not _is_word(first[0]) or names_its_column or names_more_columns
 
 
 def read_words(path: Path, longest: int) -> WordList:
@@ -43,7 +47,7 @@ def read_words(path: Path, longest: int) -> WordList:
     unused: dict[str, list[str]] = defaultdict(list)
     remarks = []
     top = [fields for fields in map(_fields, lines[:100]) if fields]
-    if len(top) > 1 and (_is_header(*top[:2]) or _COLUMN_NAMES & {*top[0][1:]}):
+    if len(top) > 1 and _is_header(*top[:2]):
         header = next(line for line in lines if _fields(line))
         lines.remove(header)
         remarks.append(f"took {header[:40]!r} for a header")

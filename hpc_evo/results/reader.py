@@ -133,7 +133,7 @@ class Result:
     def _leave_out(self, failed: NDArray[np.bool_]) -> None:
         """From here on, read only the replicates in which every task succeeded."""
         axis = self.axes["done"][-1]
-        kept = ~failed.reshape(-1, failed.shape[-1]).any(axis=0)
+        kept: Any = ~failed.reshape(-1, failed.shape[-1]).any(axis=0)
         message = f"{self.path}: {failed.sum():,} of {failed.size:,} tasks failed"
         if not kept.any():
             raise InputError(f"{message}, and no {axis} is without a failure")

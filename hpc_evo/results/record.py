@@ -82,7 +82,8 @@ class Record:
         if self.dynamics != asked.dynamics:
             found.append(f"the model's dynamics were version {self.dynamics}, now {asked.dynamics}")
         changed = _changed(self.input_hashes, asked.input_hashes)
-        changed += _changed(self.parents, asked.parents)
+        if not found and (parents := _changed(self.parents, asked.parents)):
+            found = [f"it was made from other results ({', '.join(parents)}), or they have grown"]
         if changed and not found:
             found = [f"its input differs in {', '.join(changed)}"]
             found += [worded[name] for name in changed if name in worded]

@@ -152,7 +152,7 @@ class ScaffoldsSettings(TargetSettings):
         400,
         20,
         100,
-        least=2,
+        least=1,
         identity=False,
     )
     transitions: str | None = setting(

@@ -71,7 +71,9 @@ class TrainSettings(Settings):
         "one-cycle is AdamW at a rate that rises, then falls.",
         choices=("sgd", "adam", "one-cycle"),
     )
-    momentum: float | None = _by_recipe("momentum", "Of SGD.", least=0, most=0.9999)
+    momentum: float | None = setting(
+        None, "Of SGD. Default: 0.9; 0.7 for the table's bottleneck.", least=0, most=0.9999
+    )
     hold_out: float | None = _by_recipe(
         "hold_out", "The share of populations kept for testing: the last ones.", least=0, most=0.9
     )

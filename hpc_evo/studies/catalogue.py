@@ -1,6 +1,7 @@
 """The studies by name, and running one. Importing this loads none of them."""
 
 import importlib
+import json
 import os
 import shlex
 import time
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hpc_evo import stopping
-from hpc_evo.errors import Stopped
+from hpc_evo.errors import InputError, Stopped
 from hpc_evo.farm.launcher import Ranks
 from hpc_evo.settings.base import Settings, flag
 from hpc_evo.settings.genetic import HarvestSettings
@@ -51,9 +52,29 @@ def split_values(name: str, values: Mapping[str, Any]) -> tuple[Settings, Runnin
     return STUDIES[name].settings(**rest), Running(**running)
 
 
+def _default_name(name: str, settings: Any) -> str:
+    """A comparison is named after its problem, also where only its maps tell that."""
+    files = [entry for entry in getattr(settings, "maps", ()) if Path(entry).is_file()]
+    if name == "compare" and files and not settings.problem:
+        from hpc_evo.results.reader import Result
+
+        harvest = json.loads(Result(files[0]).require("train").attributes["harvest"])
+        settings = replace(settings, problem=harvest["settings"]["problem"])
+    return str(settings.default_name(name))
+
+
 def out_for(name: str, settings: Settings, running: Running, grid: Grid) -> Path:
+    if (
+        running.out
+        and not grid
+        and not STUDIES[name].writes_folder
+        and not Path(running.out).suffix
+    ):
+        raise InputError(
+            f"--out is {running.out}: name a file, such as {Path(running.out, name)}.h5"
+        )
     ending = "-sweep" if grid else "" if STUDIES[name].writes_folder else ".h5"
-    return Path(running.out or Path("results", settings.default_name(name) + ending)).expanduser()
+    return Path(running.out or Path("results", _default_name(name, settings) + ending)).expanduser()
 
 
 def command_line(name: str, settings: Settings, out: Path) -> str:
@@ -94,6 +115,7 @@ def run_study(
     job = Job(
         out=out_for(name, settings, running, grid or {}),
         workers=running.workers or usable_cores(),
+        name=name,
         ranks=ranks,
         dry_run=running.dry_run,
         # A requeued job gets its arguments again, and must not throw its own work away.

@@ -108,8 +108,8 @@ class GeneticStage(Stage):
         encoding, operators = self.encodings[index], operators_of(self.settings)
         rate, sigma = operators.mutation_rate, operators.sigma
         if encoding.genome is not self.definition.genome:
-            rate = getattr(self.settings, "code_mutation_rate", None)
-            rate = usual_rate(encoding.genome) if rate is None else rate
+            given = getattr(self.settings, "code_mutation_rate", None)
+            rate = usual_rate(encoding.genome) if given is None else given
             sigma = getattr(self.settings, "code_sigma", 1.0)
         tuned = replace(
             operators, mutation_rate=min(1, rate * tuning[0]), sigma=(sigma or 0) * tuning[1]

@@ -1,5 +1,6 @@
 """Paths: replicate populations along any sequences of targets."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, ClassVar
@@ -84,13 +85,21 @@ class Paths(TargetStage):
         return rows | self.model.champion(state, stream, targets[-1])
 
 
+def _names_in(path: str, known: list[str]) -> list[str]:
+    """Split at commas, but for those within a pattern's name."""
+    whole = "".join(
+        f"{re.escape(name)}|" for name in sorted(known, key=len, reverse=True) if "," in name
+    )
+    return re.findall(rf"(?:^|,)\s*({whole}[^,]*)", path)
+
+
 def run(given: PathsSettings, job: Job) -> Result:
     if not given.path:
         raise InputError("give at least one --path, such as --path 3,17,5")
     settings, inputs = load_targets(job.seeded(given), job)
     names = inputs["names"].tolist()
     paths = [
-        [index_of(name, names, f"--path {path}") for name in path.split(",")]
+        [index_of(name, names, f"--path {path}") for name in _names_in(path, names)]
         for path in settings.path
     ]
     return job.run(Paths(settings, {**inputs, "paths": as_table(paths)}))

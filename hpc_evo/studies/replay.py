@@ -1,6 +1,7 @@
 """Rerunning tasks from nothing but their result file."""
 
 import random
+import re
 from pathlib import Path
 
 import numpy as np
@@ -56,7 +57,7 @@ def _stage_of(result: Result) -> Stage:
 def _task_number(task: str, layout: Layout) -> int:
     if task.isdecimal() and int(task) < layout.task_count:
         return int(task)
-    given = dict(part.strip().partition("=")[::2] for part in task.split(","))
+    given = dict(part.strip().partition("=")[::2] for part in re.split(r",(?=\s*\w+=)", task))
     try:
         point = [list(map(str, layout.axes[axis])).index(given.pop(axis)) for axis in layout.tasks]
         if not given:

@@ -30,7 +30,8 @@ def load_targets(given: AnySettings, job: Job) -> tuple[AnySettings, Inputs]:
             raise InputError(f"the targets come from {given.problem}, so --patterns takes a number")
         check_count(settings.patterns)
         names, targets = definition.drawn_targets(settings.patterns)
-        names, targets = names[: given.patterns], targets[: given.patterns]  # type: ignore[misc]
+        first = slice(settings.patterns if given.patterns else None)  # all of a list, unless told
+        names, targets = names[first], targets[first]
         check_count(len(names))
         settings = replace(settings, patterns=len(names))
         return settings, {**inputs, "names": np.array(names), "patterns": targets}

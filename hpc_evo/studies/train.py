@@ -24,7 +24,7 @@ from hpc_evo.results.lock import locked
 from hpc_evo.results.provenance import LAUNCH, MOST_LAUNCHES, LaunchLog
 from hpc_evo.results.reader import Result
 from hpc_evo.results.record import Record, digest
-from hpc_evo.settings.training import TrainSettings
+from hpc_evo.settings.training import RECIPES, TrainSettings
 from hpc_evo.studies.harvest import Harvest
 
 DYNAMICS = 1
@@ -42,6 +42,10 @@ def run(given: TrainSettings, job: Job) -> Result:
     settings = given.resolved(recipe, **_own_defaults(given, harvest) if "own" in recipe else {})
     if "own" in recipe and settings.network:
         settings = replace(settings, network=absolute(settings.network))
+    if settings.optimiser != "sgd" and settings.momentum is not None:
+        raise InputError("--momentum applies only to --optimiser sgd")
+    if settings.optimiser == "sgd" and settings.momentum is None:
+        settings = replace(settings, momentum=RECIPES[recipe].get("momentum", 0.9))
     inputs = _problem_inputs(harvest)
     hashes = {name: digest(array) for name, array in inputs.items()}
     parents = {"harvest": harvest.content_hash}
@@ -57,6 +61,7 @@ def run(given: TrainSettings, job: Job) -> Result:
     if job.dry_run:
         print(f"{job.out}\n{training.estimate()}")
         raise DryRunEnded
+    job.clear_outdated()
     with locked(job.out):
         training.run(job.resumable(record, settings))
     return Result(job.out)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 
+from hpc_evo.errors import InputError
 from hpc_evo.evolution.streams import open_stream
 from hpc_evo.farm.job import Job
 from hpc_evo.problems.contract import copy_state
@@ -62,4 +63,7 @@ class Transitions(TargetStage):
 def run(settings: TransitionsSettings, job: Job) -> Result:
     if settings.horizon and not settings.record_every:
         settings = replace(settings, record_every=max(1, settings.horizon // _POINTS_TO_FIT))
-    return job.run(Transitions(*load_targets(job.seeded(settings), job)))
+    stage = Transitions(*load_targets(job.seeded(settings), job))
+    if settings.horizon and (settings.horizon > stage.model.budget or len(stage.checkpoints) < 4):
+        raise InputError("--horizon must be within --max-generations, and 3 times --record-every")
+    return job.run(stage)

@@ -28,7 +28,7 @@ def _long_paths(plan: Plan, settings: Any) -> None:
 
 
 def _ladder(plan: Plan, settings: Any) -> None:
-    _add(plan, [designs.ladder(plan.matrix.steps)])
+    _add(plan, [designs.ladder(plan.matrix.steps)] * (plan.given > 2))
 
 
 def _rescues(plan: Plan, settings: Any) -> None:

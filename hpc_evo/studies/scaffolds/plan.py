@@ -69,10 +69,10 @@ class Plan:
 
     def add_random(self, question: Question, length: int, count: int) -> None:
         others = np.setdiff1d(range(self.given), question.via(()))
-        drawn = {
-            tuple(self.rng.choice(others, length, replace=False).tolist()) for _ in range(count)
-        }
-        for between in sorted(drawn):
+        draws = (self.rng.choice(others, length, replace=False).tolist() for _ in range(50 * count))
+        taken = {entry.path for entry in self.entries}
+        fresh = dict.fromkeys(tuple(x) for x in draws if question.via(x) not in taken)
+        for between in list(fresh)[:count]:
             self.add(question, "random", between)
 
     def add_interpolation(self, question: Question, steps: int) -> None:

@@ -25,6 +25,7 @@ from hpc_evo.studies.target_models import MODELS
 from hpc_evo.studies.targets import index_of, load_targets
 
 _SEARCH_DEFAULTS = {"candidates": 5, "intermediates": 1}
+_LONGEST_EXACT = 5  # the search for an exact length slows sixfold with each step
 _OWN = {"seed", "replicates", "record_every"}
 _MAY_DIFFER = {"max_generations", "updates"}
 
@@ -59,6 +60,12 @@ def run(given: ScaffoldsSettings, job: Job) -> Result:
 def _load(given: ScaffoldsSettings, job: Job) -> tuple[Any, Inputs, Result | None]:
     """The model and its targets are those of the transitions file, if there is one."""
     searching = given.experiment == "search"
+    if given.replicates == 1:
+        raise InputError("--replicates must be at least 2, for an interval")
+    if given.intermediates and given.experiment not in ("search", "long-paths"):
+        raise InputError(f"--intermediates does not apply to the {given.experiment} experiment")
+    if not searching and (given.intermediates or 0) > _LONGEST_EXACT:
+        raise InputError(f"long paths have at most {_LONGEST_EXACT} --intermediates")
     if not searching and (given.source or given.target):
         raise InputError(f"the {given.experiment} experiment chooses its own --source and --target")
     defaults: Any = _SEARCH_DEFAULTS if searching else PAPERS_EXPERIMENTS[given.experiment].defaults
