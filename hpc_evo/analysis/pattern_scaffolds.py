@@ -101,11 +101,12 @@ def ladder(result: Result) -> Iterator[Exhibit]:
     axes.legend()
     centred = steps - steps.mean()
     mean, low, high = mean_interval(centred @ times / (centred @ centred))
+    verdict = direction(-high, -low) if slopes["predicted"] > 0 else "no rise is predicted here"
     yield Exhibit(
         "fig9-ladder",
         f"The slope is {slopes['predicted']:+.2f} predicted and {slopes['measured']:+.2f} measured."
-        f" Untrimmed, it is {mean:+.2f} ({low:+.2f} to {high:+.2f}), so that times fall along the"
-        f" ladder is {direction(-high, -low)} ({_reached(result)}).",
+        f" Untrimmed, it is {mean:+.2f} ({low:+.2f} to {high:+.2f}); {_reached(result)}."
+        f" That times fall where a rise is predicted: {verdict}.",
         figure,
         {"transition": steps, "target": result["pattern"][result["targets"][0, 1:]]}
         | {"predicted": predicted, "measured": measured},

@@ -36,7 +36,7 @@ def transitions(result: Result) -> Iterator[Exhibit]:
     title = f"{updates:,} {unit} on each; the diagonal is B alone for {2 * updates:,}"
     yield Exhibit(
         "transitions",
-        f"A transition ends with {label} of {interval.mean[pairs].mean():.3g} on average.",
+        f"Mean {label} after a transition: {interval.mean[pairs].mean():.3g}.",
         style.heat_map(interval.mean, names, f"{label} on B", title),
         table,
     )
@@ -53,7 +53,7 @@ def transitions(result: Result) -> Iterator[Exhibit]:
         findings.append(
             f"against B alone for {length:,} {unit}, a first pattern raises the mean in"
             f" {(after > alone).sum()} pairs and lowers it in {(after < alone).sum()},"
-            f" by {(after - alone).mean():+.3g} overall"
+            f" a change of {(after - alone).mean():+.3g} overall"
         )
     grid[0].set(ylabel=f"{label} on B after A, {updates:,} {unit} each")
     caption = f"With noise included: {'; '.join(findings)}."
