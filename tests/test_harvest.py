@@ -24,7 +24,16 @@ def read(content):
     case=st.sampled_from([str.lower, str.upper, str.title]),
     line=st.sampled_from(["{}", " {} ", '"{}"', "{},12", "7;{};0.5", "{}\t3", "{} 1e5", "{},"]),
     newline=st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
-    start=st.sampled_from(["", "\ufeff", "Word\n", "word,count\n", "Tournament list (2027)\n\n"]),
+    start=st.sampled_from(
+        [
+            "",
+            "\ufeff",
+            "Word\n",
+            "word,count\n",
+            "My list, 2027\nword,count\n",
+            "Tournament list (2027)\n\n",
+        ]
+    ),
 )
 def test_a_word_list_reads_the_same_however_it_was_saved(words, case, line, newline, start):
     words = ["ab", *words]

@@ -175,8 +175,10 @@ def test_overwriting_a_folder_removes_its_old_stages_and_nothing_else(made):
     here(f"scaffolds {PATTERN} --target 6 --replicates 2 --out r")
     here("harvest --populations 1 --generations 1 --out r/mine.h5")
     line = f"scaffolds --transitions {made}/pattern.h5 --target 6 --replicates 3 --out r"
+    here(f"{line}/other")
     here(f"{line} --overwrite")
-    assert sorted(path.name for path in Path("r").iterdir()) == ["mine.h5", "validation.h5"]
+    left = sorted(path.as_posix() for path in Path("r").rglob("*.h5"))
+    assert left == ["r/mine.h5", "r/other/validation.h5", "r/validation.h5"]
     here(line)
 
 

@@ -61,7 +61,7 @@ class Job:
         """
         if self.overwrite and self.within and not self.cleared:
             with ExitStack() as held:
-                ours = [path for path in result_files(self.within) if _is_ours(path, self.name)]
+                ours = list(self._parts_in(self.within))
                 for path in ours:
                     held.enter_context(locked(path))
                 for path in ours:
@@ -72,14 +72,28 @@ class Job:
         """With a seed: the user's, else that of the results to resume, else a new one."""
         if settings.seed is not None:
             return settings
-        for path in [] if self.overwrite else result_files(self.out):
-            if path == self.out or _is_ours(path, self.name):
-                with suppress(InputError):
-                    return replace(settings, seed=Result(path).settings["seed"])
+        earlier = self._parts_in(self.out) if self.out.is_dir() else [self.out]
+        for path in [] if self.overwrite else earlier:
+            with suppress(InputError):
+                return replace(settings, seed=Result(path).settings["seed"])
         return replace(settings, seed=secrets.randbelow(2**32))
 
-    def command_with(self, seed: int) -> str:
-        return f"{self.command} --seed {seed}"
+    def attributes(self, seed: int) -> dict[str, str]:
+        """How the file came about: the command that remakes it, and its place in a folder."""
+        part = {"part": self.out.relative_to(self.within).as_posix()} if self.within else {}
+        return {"command": f"{self.command} --seed {seed}", **part}
+
+    def _parts_in(self, folder: Path) -> Iterator[Path]:
+        """The files that this command made for this folder; a user may keep others there."""
+        for path in result_files(folder):
+            with suppress(InputError):
+                recorded = Result(path).attributes
+                same_command = recorded["command"].startswith(f"hpc-evo {self.name} ")
+                if (
+                    same_command
+                    and recorded.get("part") == path.relative_to(self.within or folder).as_posix()
+                ):
+                    yield path
 
     @property
     def size(self) -> int:
@@ -138,7 +152,7 @@ class Job:
         if old is None or _must_grow(old, stage):
             if old is not None:
                 self._check_nothing_built_on(old)
-            attributes = {"command": self.command_with(stage.settings.seed)}
+            attributes = self.attributes(stage.settings.seed)
             with new_file(self.out, stage.layout, stage.record, stage.inputs, attributes) as file:
                 if old is not None:
                     copy_results(old, file, stage.layout)
@@ -183,13 +197,6 @@ class Job:
         size = 1 if self.ranks else min(self.workers, stage.layout.task_count)
         with closing(ProcessCrew(size) if size > 1 and stage.in_python else Crew(size)) as own:
             yield [*others, own]
-
-
-def _is_ours(path: Path, command: str) -> bool:
-    """Whether the same command made it. A user may keep other results in the same folder."""
-    with suppress(InputError):
-        return str(Result(path).attributes["command"]).startswith(f"hpc-evo {command} ")
-    return False
 
 
 def _must_grow(result: Result, stage: Stage) -> bool:

@@ -1,5 +1,6 @@
 """Word lists, as people have them."""
 
+import itertools
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -13,6 +14,7 @@ from hpc_evo.text import read_text
 
 BUILT_IN_WORDS = Path(__file__).parent / "data" / "words.txt.gz"
 _COLUMN_NAMES = {"word", "words", "wordlist", "entry", "entries", "term", "terms", "lemma"}
+_MOST_HEADER_ROWS = 8
 _NUMBER = re.compile(r"(?<!\S)[-+]?\d[\d.e+%-]*(?!\S)")
 _DEFINED = re.compile(r"^([a-z]+)\s.*\[.*\].*")  # Scrabble lists: a word, its meaning, [forms]
 
@@ -33,11 +35,14 @@ def _is_word(entry: str) -> bool:
     return entry.isascii() and entry.isalpha()
 
 
-def _is_header(first: list[str], second: list[str]) -> bool:
-    # In a sorted list, "word" may well be the first entry.
-    names_its_column = first[0] in _COLUMN_NAMES and first[0] >= second[0]
-    names_more_columns = len(first) > len(second) or bool(_COLUMN_NAMES & {*first[1:]})
-    return not _is_word(first[0]) or names_its_column or names_more_columns
+def _header_rows(top: list[list[str]]) -> int:
+    """Titles and column names. In a sorted list, "word" may well be the first entry."""
+    for index, (row, following) in enumerate(itertools.pairwise(top[:_MOST_HEADER_ROWS])):
+        if (row[0] in _COLUMN_NAMES and row[0] >= following[0]) or _COLUMN_NAMES & {*row[1:]}:
+            return index + 1
+        if _is_word(row[0]) and len(row) == 1:
+            break
+    return int(len(top) > 1 and (not _is_word(top[0][0]) or len(top[0]) > len(top[1])))
 
 
 def read_words(path: Path, longest: int) -> WordList:
@@ -47,7 +52,7 @@ def read_words(path: Path, longest: int) -> WordList:
     unused: dict[str, list[str]] = defaultdict(list)
     remarks = []
     top = [fields for fields in map(_fields, lines[:100]) if fields]
-    if len(top) > 1 and _is_header(*top[:2]):
+    for _ in range(_header_rows(top)):
         header = next(line for line in lines if _fields(line))
         lines.remove(header)
         remarks.append(f"took {header[:40]!r} for a header")

@@ -247,7 +247,7 @@ class Training:
         curves = {name: Dataset(("step",), "f8", "a training curve") for name in self.curves}
         origin = {"path": str(harvest.path), "settings": harvest.settings}
         attributes = (results or {}) | {
-            "command": self.job.command_with(self.settings.seed),
+            **self.job.attributes(self.settings.seed),
             "recipe": self.recipe,
             "network_content": trainer.lesson.network_content,
             "device": self.device,
