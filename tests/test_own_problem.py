@@ -313,7 +313,8 @@ def test_automap_resumes_and_charges_the_long_run_with_everything():
     assert (long >= spent).all() and (long <= spent + 40).all()
     first, second = (datasets(f"hiff/repeat-{i}/harvest-1.h5")["champions"] for i in (1, 2))
     assert (first != second).any()
-    assert "matches" in run("replay hiff/repeat-1/controls.h5").stdout
+    assert run("replay hiff/repeat-2 --count 1").stdout.count("matches") == 8
+    assert len({Result(path).attributes["command"] for path in Path("hiff").rglob("*.h5")}) == 1
 
 
 @pytest.mark.parametrize("name", ["hiff", "arm", "long_words", "filters"])

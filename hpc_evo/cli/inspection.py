@@ -55,8 +55,13 @@ def replay(path: Path, /, *, task: str | None = None, count: int = 3) -> int:
     count
         How many finished tasks to choose at random.
     """
+    from hpc_evo.results.reader import Result
     from hpc_evo.studies.replay import replay_file
 
     if count < 1:
         raise InputError(f"--count must be at least 1, not {count}")
-    return 0 if all([replay_file(file, task, count) for file in _files(path)]) else 1
+    # A training has no tasks, and its numbers are not promised to repeat.
+    files = [file for file in _files(path) if file == path or Result(file).record.study != "train"]
+    if not files:
+        raise InputError(f"{path} holds only maps, which have no tasks to replay")
+    return 0 if all([replay_file(file, task, count) for file in files]) else 1

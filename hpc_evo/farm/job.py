@@ -44,6 +44,7 @@ class Job:
     record_failures: bool = False
     check_only: bool = False  # end, silently, where the work would begin
     command: str = ""  # remakes the results; recorded in each file
+    command_seed: int | None = None  # where stages derive seeds of their own from it
     name: str = ""  # of the command
     cleared: list[Path] = field(default_factory=list)  # shared by all parts of a job
     within: Path | None = None  # the folder of the study that this job is a part of
@@ -81,6 +82,7 @@ class Job:
     def attributes(self, seed: int) -> dict[str, str]:
         """How the file came about: the command that remakes it, and its place in a folder."""
         part = {"part": self.out.relative_to(self.within).as_posix()} if self.within else {}
+        seed = seed if self.command_seed is None else self.command_seed
         return {"command": f"{self.command} --seed {seed}", **part}
 
     def _parts_in(self, folder: Path) -> Iterator[Path]:

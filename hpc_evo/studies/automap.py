@@ -202,6 +202,7 @@ def run(given: AutomapSettings, job: Job) -> Any:
         raise InputError(f"--kinds takes each of {', '.join(OWN_MAPS)} at most once")
     train.device_for("auto")  # without torch, refuse now and not after the harvest
     settings, inputs, definition = load_own(job.seeded(given), job, with_targets=False)
+    job = replace(job, command_seed=settings.seed)
     for number in range(1, settings.repeats + 1):
         # The first repeat has the job's own seed, so that a resume finds it there.
         derived = int(open_stream(settings.seed, "repeat", number)[0] >> 32)
