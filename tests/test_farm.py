@@ -85,8 +85,11 @@ def test_an_interrupted_run_resumes_to_the_same_datasets(uninterrupted, ranks, v
 def test_two_stages_resume_across_time_limits(ranks):
     run(f"{TOY} --out whole")
     Path("slow").write_text("0.1")
-    assert "time limit" in run(f"{TOY} --out cut --time-limit 1.5", ranks, status=75).stderr
-    with started(f"{TOY} --out cut", ranks) as job:
+    assert (
+        "time limit"
+        in run(f"{TOY} --out cut --workers 2 --time-limit 1.5", ranks, status=75).stderr
+    )
+    with started(f"{TOY} --out cut --workers 2", ranks) as job:
         wait_until(Path("cut/second.h5").exists)
         job.send_signal(signal.SIGUSR1)
         assert job.wait(60) == 75

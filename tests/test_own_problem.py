@@ -233,7 +233,7 @@ def test_targets_by_time_or_by_fitness(threshold):
     assert "transitions.csv" in run(f"analysis/transitions.py {matrix.path}").stdout
     paths = api.paths(**model, path=("=low,mid,high", "high"), replicates=3)
     assert "paths.png" in run(f"analysis/paths.py {paths.path}").stdout
-    for source in ({"transitions": matrix}, model):
+    for source in ({"transitions": matrix, "seed": 1}, model):
         found = api.scaffolds(**source, source="=low", target="high", replicates=30, overwrite=True)
         assert {"scaffold", "interpolation", "alone"} <= set(found.data.role.values)
         printed = run(f"analysis/scaffolds.py {found.path}").stdout
@@ -298,7 +298,7 @@ def test_a_sweep_opens_with_its_axes_and_equals_single_runs():
 
 def test_automap_resumes_and_charges_the_long_run_with_everything():
     line = f"automap --problem {ROOT}/examples/hiff.py --populations 20 --generations 10"
-    line += " --population 20"
+    line += " --population 20 --seed 1"
     line += " --repeats 2 --rounds 2 --replicates 2 --epochs 2 --kinds vae pca --out hiff"
     with started(line) as job:
         wait_until(Path("hiff/repeat-1/harvest-2.h5").exists)
