@@ -3,7 +3,7 @@
 python benchmarks/racing.py TRANSITIONS.h5 FOLDER
 
 Twenty pairs are those with the largest validated gains, and twenty are drawn from those for which
-the matrix predicts none. Each method names a leader, which a short duel then sets against direct.
+the matrix predicts none. Each method names two leaders, which meet direct in a final.
 Every choice is finally timed on fresh runs.
 """
 
@@ -25,7 +25,8 @@ from hpc_evo.studies.scaffolds.matrix import Matrix
 from hpc_evo.studies.scaffolds.plan import Question, ScaffoldPaths
 from hpc_evo.studies.scaffolds.study import race
 
-PAIRS, SCREENED, FRESH_RUNS, DUEL_RUNS = 20, 30, 200, 60
+PAIRS, SCREENED, FINALISTS = 20, 30, 2
+SCREEN_RUNS, FINAL_RUNS, FRESH_RUNS = 200, 130, 500
 
 transitions, job = Result(sys.argv[1]).require("transitions"), Job(Path(sys.argv[2]))
 matrix, targets = Matrix.read(transitions), transitions.inputs()
@@ -49,7 +50,7 @@ def best_detour(a: int, b: int) -> tuple[float, tuple[int, ...]]:
 def choices_of_the_full_search() -> list[tuple[int, ...]]:
     detours = sorted(best_detour(a, b) for a, b in itertools.permutations(nodes, 2))
     paths = [path for _, path in detours[:SCREENED]]
-    costs = path_costs(run("screen", paths + [path[::2] for path in paths], FRESH_RUNS), 1)
+    costs = path_costs(run("screen", paths + [path[::2] for path in paths], SCREEN_RUNS), 1)
     shares = [
         gain(costs[i], costs[i + SCREENED], 1).low / costs[i + SCREENED].mean()
         for i in range(SCREENED)
@@ -62,9 +63,9 @@ def choices_of_the_full_search() -> list[tuple[int, ...]]:
     ]
 
 
-def duel(name: str, leader: tuple[int, ...], spent: int) -> tuple[tuple[int, ...], int]:
-    paths = [leader, leader[::2]]
-    result = run(name, paths, DUEL_RUNS)
+def final(name: str, leaders: list[tuple[int, ...]], spent: int) -> tuple[tuple[int, ...], int]:
+    paths = [*leaders[:FINALISTS], leaders[0][::2]]
+    result = run(name, paths, FINAL_RUNS)
     return paths[path_costs(result, 1).mean(axis=1).argmin()], spent + effort(result)
 
 
@@ -73,18 +74,22 @@ def judge(full: tuple[int, ...]) -> list[float]:
     a, b = full[0], full[-1]
     name, own = f"{a}-{b}", replace(settings, seed=1000 * a + b)
     leaders, rounds = race(own, targets, Question((a,), b), job.part(name))
-    raced = duel(f"{name}-race", (a, *leaders[0], b), sum(map(effort, rounds.values())))
+    spent = sum(map(effort, rounds.values()))
+    raced = final(f"{name}-race-final", [(a, *between, b) for between in leaders], spent)
     field = [(a, x, b) for x in nodes if x not in (a, b)]
     evenly = run(f"{name}-field", field, settings.budget)
-    split = duel(
-        f"{name}-split", field[path_costs(evenly, 1).mean(axis=1).argmin()], effort(evenly)
-    )
+    ranked = [field[i] for i in path_costs(evenly, 1).mean(axis=1).argsort()]
+    split = final(f"{name}-even-final", ranked, effort(evenly))
 
     chosen = sorted({full, raced[0], split[0]})
     times = dict.fromkeys(chosen, 1.0)
     if len(chosen) > 1:
         times = dict(
-            zip(chosen, path_costs(run(name, chosen, FRESH_RUNS), 1).mean(axis=1), strict=True)
+            zip(
+                chosen,
+                path_costs(run(f"{name}-timed", chosen, FRESH_RUNS), 1).mean(axis=1),
+                strict=True,
+            )
         )
     steps = 100 * (matrix.steps[a].sum() + matrix.steps[:, b].sum() - matrix.steps[a, b])
     whole = steps + 100 * (matrix.native.sum() - matrix.native[b])

@@ -122,6 +122,29 @@ def test_an_edit_to_a_helper_or_its_data_is_never_stale_and_never_resumed():
     assert Result("results/harvest-mine.h5").read("inputs/compiled")
 
 
+def test_problems_that_differ_only_in_name_folder_or_closure_are_told_apart():
+    def best(problem, **more):
+        return float(api.harvest(problem=problem, out="h.h5", **SMALL, **more).data.fitness.max())
+
+    source = """
+    import helper
+    def scaled(by):
+        return Definition(Bits(4), lambda x: by * helper.W * x.sum())
+    one, two = scaled(float(open("by.txt").read())), scaled(2.0)
+    """
+    Path("by.txt").write_text("1")
+    for folder, weight in (("a", 1), ("b", 10)):
+        Path(folder).mkdir()
+        Path(folder, "helper.py").write_text(f"W = {weight}")
+        write(source, f"{folder}/mine.py")
+    assert best("a/mine.py:one") == 4
+    Path("by.txt").write_text("3")
+    for problem, expected in (("a/mine.py:one", 12), ("a/mine.py:two", 8), ("b/mine.py:two", 80)):
+        with pytest.raises(api.InputError, match="input differs in problem"):
+            best(problem)
+        assert best(problem, overwrite=True) == expected
+
+
 def test_an_importable_name(monkeypatch):
     Path("lab").mkdir()
     write("other = Definition(Bits(5), lambda x: x.sum())", "lab/models.py")

@@ -130,4 +130,9 @@ def findings(result: Result) -> str:
         f"{measure}, over {len(result['replicate']):,} fresh runs. Intervals are widened"
         f" for {tried} tried, to hold together {1 - ERROR_RATE:.0%} of the time."
     )
-    return "\n".join([heading, *_table(rows, timed), *_verdict(result, rows)])
+    lines = [heading, *_table(rows, timed), *_verdict(result, rows)]
+    if result.settings["experiment"] != "search":
+        lines.append(
+            "That judges each path alone; analysis/scaffolds.py pools them, as the paper does."
+        )
+    return "\n".join(lines)

@@ -33,8 +33,7 @@ def _import(reference: str) -> tuple[UserModule, str]:
         raise InputError(
             f"{reference}: `problem` must be a Definition, not {type(definition).__name__}"
         )
-    targets = None if callable(definition.targets) else definition.targets
-    return found, found.content(definition.data, targets, definition.genome.describe())
+    return found, found.content(vars(definition), definition.genome.describe())
 
 
 def _prepared(found: UserModule) -> Definition:

@@ -4,10 +4,12 @@ import hashlib
 import importlib
 import importlib.util
 import json
+import re
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +21,8 @@ _helpers_seen: set[str] = set()
 
 
 class UserModule(NamedTuple):
-    value: Any  # what was asked of it
+    name: str
+    value: Any  # what has that name
     modules: list[ModuleType]  # itself first, then its helpers
 
     def content(self, *more: Any) -> str:
@@ -28,7 +31,7 @@ class UserModule(NamedTuple):
         scopes = [
             {k: v for k, v in vars(m).items() if not k.startswith("__")} for m in self.modules
         ]
-        for part in _plain_data([scopes, more], set()):
+        for part in _plain_data([self.name, scopes, more], set()):
             data.update(part)
         files = [Path(str(module.__file__)) for module in self.modules]
         sources = [file.read_bytes().decode(errors="replace").replace("\0", "") for file in files]
@@ -49,19 +52,28 @@ def _plain_data(value: Any, seen: set[int]) -> Iterator[bytes]:
     elif hasattr(value, "__array__") and not isinstance(value, type | ModuleType):
         array = np.asarray(value)
         yield repr(array.tolist()).encode() if array.dtype.hasobject else array.tobytes()
-    elif hasattr(value, "__dict__") and not callable(value) and not isinstance(value, ModuleType):
+    else:
         seen.add(id(value))
-        if is_users(getattr(sys.modules.get(type(value).__module__), "__file__", "")):
-            yield from _plain_data(vars(value), seen)
+        for held in _held_by(getattr(value, "py_func", value)):
+            yield from _plain_data(held, seen)
+
+
+def _held_by(value: Any) -> list[Any]:
+    """The data inside a user's closure or object, which no variable of a module shows."""
+    if isinstance(value, partial):
+        return [value.func, value.args, value.keywords]
+    if isinstance(value, MethodType):
+        return [value.__self__]
+    if isinstance(value, FunctionType) and is_users(value.__code__.co_filename):
+        return [value.__defaults__, *(cell.cell_contents for cell in value.__closure__ or ())]
+    made_in = getattr(sys.modules.get(type(value).__module__), "__file__", None)
+    return [vars(value)] if is_users(made_in) and hasattr(value, "__dict__") else []
 
 
 def absolute(reference: str) -> str:
     """A reference that works from any folder."""
-    return (
-        str(Path(reference).expanduser().absolute())
-        if ".py" in Path(reference).suffix
-        else reference
-    )
+    is_file = re.search(r"\.py(:\w+)?$", reference)
+    return str(Path(reference).expanduser().absolute()) if is_file else reference
 
 
 def import_afresh(reference: str, default_name: str) -> UserModule:
@@ -82,8 +94,8 @@ def import_afresh(reference: str, default_name: str) -> UserModule:
         "" if where.endswith(".py") else where.rpartition(".")[0],
     )
     sys.modules[module.__name__] = module
-    if where.endswith(".py") and str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
+    if where.endswith(".py"):  # first, as for a script: another problem may have like-named helpers
+        sys.path[:] = dict.fromkeys([str(path.parent), *sys.path])
     importlib.invalidate_caches()
     wrote_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
@@ -101,7 +113,9 @@ def import_afresh(reference: str, default_name: str) -> UserModule:
     if not hasattr(module, name or default_name):
         raise InputError(f"{path} does not define `{name or default_name}`")
     return UserModule(
-        getattr(module, name or default_name), [module, *map(sys.modules.__getitem__, helpers)]
+        name or default_name,
+        getattr(module, name or default_name),
+        [module, *map(sys.modules.__getitem__, helpers)],
     )
 
 
