@@ -56,5 +56,16 @@ def test_processes_may_compile_at_once_and_a_damaged_entry_is_rebuilt():
     assert value_and_hits() == (112, 0)
 
 
+def test_a_copy_in_another_folder_fails_under_its_own_name():
+    failing = PROGRAM.replace("    return helper", "    raise ValueError('no')\n    return helper")
+    env = os.environ | {"HPC_EVO_CACHE": "cache", "PYTHONPATH": "."}
+    for folder in ("one", "other"):
+        Path(folder).mkdir()
+        Path(folder, "program.py").write_text(failing)
+        words = [sys.executable, f"{folder}/program.py"]
+        errors = subprocess.run(words, env=env, capture_output=True, text=True).stderr
+        assert errors.count(f"{folder}/program.py") == 2, errors
+
+
 def test_an_unwritable_cache_only_costs_time():
     assert value_and_hits(start("table.txt/cache")) == (112, 0)

@@ -1,6 +1,7 @@
 """A hash of everything that Numba would freeze into a function's machine code."""
 
 import hashlib
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from enum import EnumMeta
@@ -86,9 +87,12 @@ class _Walk:
         return not known
 
     def _source(self, file: str | None) -> Iterator[bytes]:
-        """The whole file, which also covers `@overload` bodies that no name leads to."""
+        """The whole file, which also covers `@overload` bodies that no name leads to.
+
+        Its path counts too: a kernel's exceptions name the file that it was compiled from.
+        """
         if file and self._is_new(file) and Path(file).is_file():
-            yield Path(file).read_bytes()
+            yield from (os.fsencode(file), Path(file).read_bytes())
 
     def _module(self, module: ModuleType, names: tuple[str, ...]) -> Iterator[str | bytes]:
         yield module.__name__
