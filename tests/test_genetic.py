@@ -69,14 +69,20 @@ def test_scrabble_fitness_is_the_naive_one_on_random_strings_and_word_lists(leng
         words = {token for token in tokens[: rng.choice([3, 200])] if len(token) <= length} | {"z"}
         tokens += ["", *(word[:-1] for word in words), *(word + "a" for word in words)]
         texts = [" ".join(rng.choices(tokens, k=length)).ljust(length)[:length] for _ in range(300)]
+        # Relatives, of which only the differing tokens are looked up
+        for text in texts[:30]:
+            for _ in range(30):
+                site = rng.choice([0, 63, 64, 127, length - 1, rng.randrange(length)]) % length
+                texts.append(text := text[:site] + rng.choice(letters[:3] + " ") + text[site + 1 :])
         Path("words.txt").write_text("\n".join(words))
         problem = GeneticProblem(
             scrabble(read_words(Path("words.txt"), length).words, length), HARVEST
         )
         genomes = np.array([list(map(ALPHABET.index, text)) for text in texts])
-        assert problem.score(genomes, np.random.default_rng(0)).tolist() == [
-            deap_ga.scrabble_score(t, words) for t in texts
-        ]
+        for family in np.split(np.arange(len(texts)), range(300, len(texts), 30)):
+            assert problem.score(genomes[family], np.random.default_rng(0)).tolist() == [
+                deap_ga.scrabble_score(texts[index], words) for index in family
+            ]
 
 
 def test_every_built_in_word_scores():

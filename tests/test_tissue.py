@@ -79,6 +79,16 @@ def test_deterministic_development_is_the_naive_one(hidden, updates):
     assert len(sizes) > 10
 
 
+@pytest.mark.parametrize("rate", [0.05, 0.005])
+def test_remembered_tissues_are_those_that_the_genomes_grow_into(rate):
+    problem, rng = TissueProblem(**PAPER | {"mutation_rate": rate}), np.random.default_rng(0)
+    for replicate, updates in enumerate([30, 300, 300, 1500]):
+        state = evolved(problem, TARGETS[3 * replicate], updates, replicate)
+        for genome, length, fates in zip(state.genomes, state.lengths, state.fates, strict=True):
+            expected = naive.develop(rng, genome[:length].astype(int), 150, 8, 1, True, False)
+            np.testing.assert_equal(fates, expected.ravel())
+
+
 @pytest.mark.parametrize("gates", ["probabilistic", "both"])
 def test_probabilistic_development_is_distributed_as_the_naive_one(gates):
     rng, stream = np.random.default_rng(1), open_stream(1)

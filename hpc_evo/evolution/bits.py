@@ -4,7 +4,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from numba.extending import intrinsic
 
@@ -13,7 +12,6 @@ __all__ = [
     "leading_zeros",
     "load_word",
     "multiply_high",
-    "stack_words",
     "trailing_zeros",
 ]
 
@@ -48,15 +46,3 @@ def load_word(typing: Any, array: Any, index: Any) -> Any:
         return builder.load(address, align=1)
 
     return types.uint64(array, types.intp), build
-
-
-@intrinsic(prefer_literal=True)
-def stack_words(typing: Any, count: Any) -> Any:
-    """Room for a constant number of words, until the calling function returns."""
-    if not isinstance(count, types.IntegerLiteral):
-        return None
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return cgutils.alloca_once(builder, ir.IntType(64), size=count.literal_value)
-
-    return types.CPointer(types.uint64)(count), build

@@ -102,6 +102,18 @@ def convert(typing: Any, vector: Any, kind: Any) -> Any:
     return lanes(vector, kind), build
 
 
+@intrinsic
+def keep(typing: Any, vector: Any, bits: Any) -> Any:
+    """The lanes whose bit is set, and zeros for the others."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        narrow = builder.trunc(args[1], ir.IntType(vector.width))
+        chosen = builder.bitcast(narrow, ir.VectorType(ir.IntType(1), vector.width))
+        return builder.select(chosen, args[0], ir.Constant(args[0].type, None))
+
+    return vector(vector, types.uint64), build
+
+
 def _compare(builder: Any, dtype: Any, symbol: str, left: Any, right: Any) -> Any:
     if isinstance(dtype, types.Float):
         return builder.fcmp_ordered(symbol, left, right)

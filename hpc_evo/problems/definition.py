@@ -133,12 +133,14 @@ def described(description: Mapping[str, Any]) -> Genome:
 @dataclass(frozen=True, eq=False)
 class Definition:
     genome: Genome
-    #: `fitness(x, [target], *data, [rng])`: a target if there are `targets`, `rng` if `noisy`
+    #: `fitness(x, [target], *data, *scratch(), [rng])`: `target` if `targets`, `rng` if `noisy`
     fitness: Callable[..., float]
     data: tuple[Any, ...] = ()
     _: KW_ONLY
     minimise: bool = False
     noisy: bool = False
+    #: `scratch()` gives a tuple of arrays that `fitness` may write to; no score may depend on them.
+    scratch: Callable[[], tuple[Any, ...]] = tuple
     #: `initial(rng, count)` gives the first population. Default: the genome's `sample`.
     initial: Callable[[np.random.Generator, int], ArrayLike] | None = None
     #: `mutate(x, rng)` changes a genome in place, instead of the usual mutation of sites.
@@ -162,6 +164,11 @@ class Definition:
             raise TypeError("data must be a tuple, such as data=(weights,)")
         if clash := [n for n in self.observables if _TAKEN.fullmatch(n) or not n.isidentifier()]:
             raise ValueError(f"an observable cannot be named {clash[0]!r}")
+
+    def arguments(self, target: Any, rng: Any) -> tuple[Any, ...]:
+        """Those of `fitness` after the genome."""
+        first = () if target is None else (target,)
+        return (*first, *self.data, *self.scratch(), *[rng] * self.noisy)
 
     def drawn_targets(self, count: int) -> tuple[list[str], NDArray[Any]]:
         """Names and targets. Drawn ones have a seed of their own, so they keep their names."""

@@ -208,7 +208,7 @@ class GeneticProblem:
         definition, arrays = self.definition, (*state, *more)
         before = [array.copy() for array in arrays] if self.in_python else []
         rng = resumed_generator(state.noise) if definition.noisy or self.own_mutation else None
-        data = (*[target] * (target is not None), *definition.data, *[rng] * definition.noisy)
+        data = definition.arguments(target, rng)
         try:
             yield Context(data, *self.express.workspace(), rng if self.own_mutation else None)
         except Stopped:

@@ -16,10 +16,10 @@ from hpc_evo.evolution.bits import load_word, multiply_high
 from hpc_evo.evolution.jit import compiled, inline, outline
 
 KEY_LETTERS = 8
-MAYBE_LONG_WORD = uint64(2**32)  # the worth of a long token, far above any score
+MAYBE_LONG_WORD = uint64(KEY_LETTERS + 1)
 _NO_KEY = uint64(2**64 - 1)
 _SCATTER, _RESCATTER = uint64(0x9E3779B97F4A7C15), uint64(0xD6E8FEB86659FD93)
-_FIELDS = ["mask", "worth", "first_bucket", "buckets", "first_place", "places"]
+_FIELDS = ["mask", "first_bucket", "buckets", "first_place", "places"]
 _TABLE = np.dtype([(field, "u8") for field in _FIELDS], align=True)
 
 
@@ -43,14 +43,16 @@ def _place(table: Any, key: uint64, pilot: Any) -> uint64:
 
 
 @inline
-def locate(lexicon: Lexicon, text: Any, start: int, end: int) -> tuple[uint64, uint64, uint64]:
-    """A token's key, where the lexicon would hold it, and what it is then worth.
+def worth_of(lexicon: Lexicon, text: Any, start: int, end: int) -> uint64:
+    """A token's length if it is a word, else 0; or `MAYBE_LONG_WORD`.
 
     Reads eight bytes from `start`, whatever the length.
     """
-    table = lexicon.tables[min(uint64(end - start), uint64(KEY_LETTERS + 1))]
+    length = min(uint64(end - start), MAYBE_LONG_WORD)
+    table = lexicon.tables[length]
     key = load_word(text, start) & table.mask
-    return key, _place(table, key, lexicon.pilots[_bucket(table, key)]), table.worth
+    found = lexicon.keys[_place(table, key, lexicon.pilots[_bucket(table, key)])]
+    return length * uint64(found == key)
 
 
 @outline
@@ -100,7 +102,6 @@ def _find_buckets(tables: Any, length: int, keys: Any, buckets: Any) -> None:
 def _hash(keys: list[NDArray[uint64]], room: float) -> tuple[Any, Any, Any] | None:
     tables = np.zeros(len(keys), _TABLE)
     tables["mask"] = [_mask(length) for length in range(len(keys))]
-    tables["worth"] = [*range(KEY_LETTERS + 1), MAYBE_LONG_WORD]
     tables["buckets"] = [len(group) // 4 + 1 for group in keys]
     tables["places"] = [int((len(group) + 8) * room) for group in keys]
     tables["first_bucket"] = tables["buckets"].cumsum() - tables["buckets"]

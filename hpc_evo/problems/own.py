@@ -97,8 +97,8 @@ def _trial_genomes(definition: Definition) -> NDArray[Any]:
 
 
 def _arguments(definition: Definition) -> tuple[Any, ...]:
-    target = (_call(definition.drawn_targets, 2)[1][0],) if definition.targets is not None else ()
-    return (*target, *definition.data, *[np.random.default_rng(1)] * definition.noisy)
+    target = None if definition.targets is None else _call(definition.drawn_targets, 2)[1][0]
+    return tuple(_call(definition.arguments, target, np.random.default_rng(1)))
 
 
 def _trial(definition: Definition, tolerant: bool) -> list[tuple[NDArray[Any], float]]:

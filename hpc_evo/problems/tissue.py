@@ -14,6 +14,7 @@ from hpc_evo.problems import tissue_kernel as kernel
 from hpc_evo.problems.tissue_brain import GATE, Brain, Wiring, node_bits
 from hpc_evo.problems.tissue_growth import EMPTY, SIDE, dish
 from hpc_evo.problems.tissue_kernel import Population, Rules, Scratch
+from hpc_evo.problems.tissue_memory import empty_memory
 
 BUILT_IN_TARGETS = Path(__file__).parent / "data" / "tissue_patterns.txt"
 ZERO_OR_EMPTY = 5
@@ -52,7 +53,8 @@ class TissueProblem:
             hits=poisson_table(hit_rate(mutation_rate) * kernel.BLOCK),
         )
         self.state_bytes = 2 * population * kernel.ROOM
-        self.stride = 1 + 200_000 // (births * (steps * brain_updates + 50))
+        visits = births * (steps * brain_updates + 50)
+        self.stride = 1 + (300_000 if self.chancy else 1_500_000) // visits
 
     def start(self, stream: Stream) -> Population:
         state = Population(
@@ -103,6 +105,5 @@ class TissueProblem:
         order, weights, wheel = (
             np.empty(self.population, kind) for kind in (np.int64, float, float)
         )
-        return Scratch(
-            brain, dish(self.rules.steps), order, weights, wheel, word_buffer(kernel.HITS_AT_ONCE)
-        )
+        plate, words = dish(self.rules.steps), word_buffer(kernel.HITS_AT_ONCE)
+        return Scratch(brain, plate, empty_memory(SIDE**2), order, weights, wheel, words)

@@ -5,7 +5,8 @@ Nodes are renumbered into the bits of one word, so that a visit gathers its inpu
     0-1 fate   2-4 message   5-6 heading   7 move   8 divide   9 write   10-12 mark to write
     13-38 hidden   39-58 bits 0-4 of each neighbour   59-61 the site's mark   62 origin   63 border
 
-Gates and nodes that cannot reach a fate or a movement are dropped, which changes no tissue.
+Gates and nodes that cannot reach a fate or a movement are dropped, and so are the table rows that
+need an input which nothing ever sets. Neither changes a tissue.
 """
 
 from typing import Any, NamedTuple
@@ -39,8 +40,10 @@ def node_bits(hidden: int) -> NDArray[np.uint8]:
     return np.array([*inputs, *outputs, *range(HIDDEN, HIDDEN + hidden)], np.uint8)
 
 
-# A gate's input bits, and the bits that it sets for each row, or for each output that is drawn
-GATE = np.dtype([("inputs", "u1", 8), ("table", "u8", 16)], align=True)
+# A gate's input bits; the same in one number, without those that are always zero; and the bits that
+# it sets for each row, or for each output that is drawn
+GATE = np.dtype([("inputs", "u1", 4), ("live_inputs", "u4"), ("table", "u8", 16)], align=True)
+_ROWS_WITHOUT = np.array([0x5555, 0x3333, 0x0F0F, 0x00FF], uint64)  # each input
 
 
 class Wiring(NamedTuple):
@@ -81,13 +84,25 @@ def _find_genes(wiring: Wiring, genome: Any, length: int, codon: Any, brain: Bra
 
 
 @inline
-def _bits_that_matter(brain: Brain, genes: int) -> tuple[uint64, uint64]:
+def _live_bits(brain: Brain, genes: int) -> uint64:
+    """Those that can ever be set."""
+    live = uint64(0)
+    for gate in range(genes):
+        live |= brain.writes[gate]
+    marks = (live >> uint64(NEW_MARK) & uint64(7)) * (live >> uint64(WRITE) & uint64(1))
+    for side in range(4):
+        live |= (live & SIGNAL) << uint64(NEIGHBOURS + 5 * side)
+    return live | marks << uint64(MARK) | uint64(1 << ORIGIN | 1 << BORDER)
+
+
+@inline
+def _bits_that_matter(brain: Brain, genes: int, live: uint64) -> tuple[uint64, uint64]:
     """Of a cell's own bits: those that can affect the tissue, and those that neighbours read."""
     matter, heard, before = _ALWAYS_MATTER, uint64(0), uint64(0)
     while matter != before:
         before, read = matter, uint64(0)
         for gate in range(genes):
-            read |= brain.reads[gate] if brain.writes[gate] & matter else uint64(0)
+            read |= brain.reads[gate] & live if brain.writes[gate] & matter else uint64(0)
         for side in range(4):
             heard |= read >> uint64(NEIGHBOURS + 5 * side) & SIGNAL
         matter |= read & OWN | heard
@@ -104,7 +119,8 @@ def build(wiring: Wiring, genome: Any, length: int, brain: Brain) -> tuple[int, 
     """
     fixed = _find_genes(wiring, genome, length * wiring.deterministic, DETERMINISTIC, brain, 0)
     genes = _find_genes(wiring, genome, length * wiring.probabilistic, PROBABILISTIC, brain, fixed)
-    matter, heard = _bits_that_matter(brain, genes)
+    live = _live_bits(brain, genes)
+    matter, heard = _bits_that_matter(brain, genes, live)
     gates = certain = 0
     for gene in range(genes):
         if not brain.writes[gene] & matter:
@@ -113,10 +129,14 @@ def build(wiring: Wiring, genome: Any, length: int, brain: Brain) -> tuple[int, 
         for row in range(16):
             gate.table[row] = genome[start + HEADER + row] if gene < fixed else row
         entries, table = lanes.load(gate.table, 0, 16), lanes.splat(uint64(0), 16)
+        rows, gate.live_inputs = uint64(0xFFFF), 0
         for j in range(4):
-            gate.inputs[j] = _bit(wiring, genome[start + 4 + j])
+            gate.inputs[j] = bit = _bit(wiring, genome[start + 4 + j])
+            is_live = live >> bit & uint64(1)
+            rows &= _ROWS_WITHOUT[j] | uint64(0xFFFF) * is_live
+            gate.live_inputs |= (bit + uint64(1)) * is_live << uint64(8 * j)
             table |= (entries >> j & 1) << _bit(wiring, genome[start + 8 + j])
-        lanes.store(gate.table, 0, table & matter)
+        lanes.store(gate.table, 0, lanes.keep(table & matter, rows if gene < fixed else ~uint64(0)))
         if gene < fixed:
             certain += 1
         else:

@@ -20,6 +20,7 @@ from hpc_evo.problems.tissue_brain import (
     build,
 )
 from hpc_evo.problems.tissue_growth import SIDE, Dish, grow, read_fates
+from hpc_evo.problems.tissue_memory import Memory, holds, slot_of, store
 
 VALUES = 32768
 FOUNDER_SITES, FOUNDER_VALUE, FOUNDER_BLOCKS = 10_000, 127, 10
@@ -53,6 +54,7 @@ class Population(NamedTuple):
 class Scratch(NamedTuple):
     brain: Brain
     dish: Dish
+    memory: Memory
     order: NDArray[np.int64]
     weights: NDArray[np.float64]
     wheel: NDArray[np.float64]
@@ -97,17 +99,24 @@ def _inherit(
 
 
 @inline
-def _develop(rules: Rules, genome: Any, length: int, scratch: Scratch, stream: Stream) -> Any:
+def _wire(rules: Rules, genome: Any, length: int, brain: Brain) -> Any:
     for site in range(LONGEST_GENE):
         genome[uint64(length + site)] = genome[site]
-    gates = build(rules.wiring, genome, length, scratch.brain)
-    return grow(scratch.brain, gates, rules.steps, rules.brain_updates, scratch.dish, stream)
+    return build(rules.wiring, genome, length, brain)
 
 
 @outline
 def _grow_up(rules: Rules, state: Population, i: int, scratch: Scratch, stream: Stream) -> None:
-    cycle = _develop(rules, state.genomes[i], state.lengths[i], scratch, stream)
-    read_fates(scratch.dish, cycle, rules.steps, state.fates[i])
+    brain, memory, fates = scratch.brain, scratch.memory, state.fates[i]
+    certain, every, _ = gates = _wire(rules, state.genomes[i], state.lengths[i], brain)
+    slot = slot_of(brain, certain)
+    if certain == every and holds(memory, slot, brain, certain):
+        copy_sites(fates, memory.fates[slot], SIDE**2)
+        return
+    cycle = grow(brain, gates, rules.steps, rules.brain_updates, scratch.dish, stream)
+    read_fates(scratch.dish, cycle, rules.steps, fates)
+    if certain == every:
+        store(memory, slot, brain, certain, fates)
 
 
 @inline
@@ -177,6 +186,7 @@ def evolve(
 def film(
     rules: Rules, genome: Any, length: int, scratch: Scratch, stream: Stream, frames: Any
 ) -> None:
-    cycle = _develop(rules, genome, length, scratch, stream)
+    gates = _wire(rules, genome, length, scratch.brain)
+    cycle = grow(scratch.brain, gates, rules.steps, rules.brain_updates, scratch.dish, stream)
     for step in range(rules.steps + 1):
         read_fates(scratch.dish, cycle, step, frames[step])
