@@ -3,7 +3,8 @@
 python analysis/automap.py results/automap-hiff [--out FOLDER]
 """
 
-from hpc_evo.analysis import automap, script
+from hpc_evo.analysis import script
+from hpc_evo.analysis.maps import automap
 
 if __name__ == "__main__":
     script.main(automap.exhibits)

@@ -3,7 +3,8 @@
 python analysis/compare.py results/compare.h5 [--out FOLDER]
 """
 
-from hpc_evo.analysis import compare, script
+from hpc_evo.analysis import script
+from hpc_evo.analysis.maps import compare
 
 if __name__ == "__main__":
     script.main(compare.exhibits)

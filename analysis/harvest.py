@@ -3,7 +3,8 @@
 python analysis/harvest.py results/harvest.h5 [--out FOLDER]
 """
 
-from hpc_evo.analysis import harvest, script
+from hpc_evo.analysis import script
+from hpc_evo.analysis.maps import harvest
 
 if __name__ == "__main__":
     script.main(harvest.exhibits)

@@ -3,7 +3,8 @@
 python analysis/paths.py results/paths.h5 [--out FOLDER]
 """
 
-from hpc_evo.analysis import paths, script
+from hpc_evo.analysis import script
+from hpc_evo.analysis.scaffolding import paths
 
 if __name__ == "__main__":
     script.main(paths.exhibits)

@@ -3,7 +3,8 @@
 python analysis/scaffolds.py results/scaffolds-long-paths [--out FOLDER]
 """
 
-from hpc_evo.analysis import scaffolds, script
+from hpc_evo.analysis import script
+from hpc_evo.analysis.scaffolding import scaffolds
 
 if __name__ == "__main__":
     script.main(scaffolds.exhibits)

@@ -3,7 +3,8 @@
 python analysis/signature.py results/signature.h5 [--out FOLDER]
 """
 
-from hpc_evo.analysis import script, signature
+from hpc_evo.analysis import script
+from hpc_evo.analysis.maps import signature
 
 if __name__ == "__main__":
     script.main(signature.exhibits)

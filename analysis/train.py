@@ -3,7 +3,8 @@
 python analysis/train.py results/denoiser.h5 [--out FOLDER]
 """
 
-from hpc_evo.analysis import script, train
+from hpc_evo.analysis import script
+from hpc_evo.analysis.maps import train
 
 if __name__ == "__main__":
     script.main(train.exhibits)

@@ -3,7 +3,8 @@
 python analysis/transitions.py results/transitions.h5 [--out FOLDER]
 """
 
-from hpc_evo.analysis import script, transitions
+from hpc_evo.analysis import script
+from hpc_evo.analysis.scaffolding import transitions
 
 if __name__ == "__main__":
     script.main(transitions.exhibits)

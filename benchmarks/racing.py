@@ -14,6 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
+from hpc_evo.farm.crews import usable_cores
+from hpc_evo.farm.folder import Folder
 from hpc_evo.farm.job import Job
 from hpc_evo.results.outcomes import effort, path_costs
 from hpc_evo.results.reader import Result
@@ -28,7 +30,8 @@ from hpc_evo.studies.scaffolds.study import race
 PAIRS, SCREENED, FINALISTS = 20, 30, 2
 SCREEN_RUNS, FINAL_RUNS, FRESH_RUNS = 200, 130, 500
 
-transitions, job = Result(sys.argv[1]).require("transitions"), Job(Path(sys.argv[2]))
+transitions, out = Result(sys.argv[1]).require("transitions"), Path(sys.argv[2])
+job = Job(out, Folder(out, "racing"), usable_cores())
 matrix, targets = Matrix.read(transitions), transitions.inputs()
 settings = ScaffoldsSettings(problem="pattern", seed=1, intermediates=1, candidates=5, threshold=32)
 settings = settings.resolved("pattern")

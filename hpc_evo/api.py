@@ -8,6 +8,7 @@ results.data.fitness.mean()
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ParamSpec
 
 from hpc_evo import stopping
@@ -15,6 +16,7 @@ from hpc_evo.errors import InputError, JobError, Stopped
 from hpc_evo.results.labelled import Results
 from hpc_evo.settings.genetic import HarvestSettings
 from hpc_evo.settings.mapped import AutomapSettings, CompareSettings, SignatureSettings
+from hpc_evo.settings.reproduction import ReproduceSettings
 from hpc_evo.settings.running import Running
 from hpc_evo.settings.targets import PathsSettings, ScaffoldsSettings, TransitionsSettings
 from hpc_evo.settings.training import TrainSettings
@@ -29,6 +31,8 @@ __all__ = [
     "compare",
     "harvest",
     "paths",
+    "report",
+    "reproduce",
     "scaffolds",
     "signature",
     "train",
@@ -105,6 +109,10 @@ class _Compare(CompareSettings, _Common): ...
 class _Automap(AutomapSettings, _Common): ...
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Reproduce(ReproduceSettings, _Common): ...
+
+
 transitions = _command("transitions", _Transitions)
 paths = _command("paths", _Paths)
 scaffolds = _command("scaffolds", _Scaffolds)
@@ -113,3 +121,12 @@ train = _command("train", _Train)
 signature = _command("signature", _Signature)
 compare = _command("compare", _Compare)
 automap = _command("automap", _Automap)
+reproduce = _command("reproduce", _Reproduce)
+
+
+def report(results: Results | Path | str, out: Path | str | None = None) -> Path:
+    """Write the HTML page on a result file or folder, and return its path."""
+    from hpc_evo.analysis.report.page import write_report
+
+    stopping.reset()
+    return write_report(Path(_plain(results)), None if out is None else Path(out))

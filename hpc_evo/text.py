@@ -1,9 +1,11 @@
 """Reading the text files that users write, and wording numbers for them."""
 
 import gzip
+import json
 import sys
 import zlib
 from pathlib import Path
+from typing import Any
 
 from hpc_evo.errors import InputError
 
@@ -24,6 +26,13 @@ def read_text(path: Path, what: str) -> str:
     if "\0" in text:
         raise InputError(f"the {what} {path} is binary or UTF-16: save it as UTF-8 text")
     return text
+
+
+def read_json(path: Path, what: str) -> dict[str, Any]:
+    try:
+        return dict(json.loads(read_text(path, what)))
+    except (json.JSONDecodeError, TypeError) as error:
+        raise InputError(f"the {what} {path} is damaged: {error}") from None
 
 
 def size(count: float) -> str:

@@ -9,7 +9,7 @@ import pytest
 from helpers import assert_same_datasets, datasets, refusal, run, started, wait_until
 from naive import tissue as naive
 
-from hpc_evo.analysis.verdict import findings
+from hpc_evo.analysis.scaffolding.verdict import findings
 from hpc_evo.cli.app import run_command
 from hpc_evo.errors import InputError
 from hpc_evo.results.reader import Result

@@ -20,6 +20,10 @@ class Exhibit:
     figure: Figure | None = None
     table: Table | None = None
 
+    @property
+    def finding(self) -> str:
+        return re.sub(r"[+-]?nan to [+-]?nan", "too few for an interval", self.caption)
+
 
 Analysis = Callable[..., Iterable[Exhibit]]
 

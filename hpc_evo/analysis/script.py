@@ -1,26 +1,14 @@
 """The command line that the scripts in analysis/ share."""
 
-import re
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 
 import cyclopts
 import matplotlib as mpl
 
 from hpc_evo.analysis import style
-from hpc_evo.analysis.exhibit import Analysis, Exhibit, save
+from hpc_evo.analysis.exhibit import Analysis, save
 from hpc_evo.errors import InputError
-
-
-def show(exhibits: Iterable[Exhibit], folder: Path) -> None:
-    with mpl.rc_context(style.SETTINGS):
-        for exhibit in exhibits:
-            print(
-                re.sub(r"[+-]?nan to [+-]?nan", "too few for an interval", exhibit.caption),
-                *(f"  {file}" for file in save(exhibit, folder)),
-                sep="\n",
-            )
 
 
 def main(analysis: Analysis, files: int = 1) -> None:
@@ -39,7 +27,9 @@ def main(analysis: Analysis, files: int = 1) -> None:
         if 1 + len(more) != files:
             raise InputError(f"this script takes {files} result file{'s' * (files > 1)}")
         folder = out or path.absolute().with_name(f"{path.absolute().stem}-analysis")
-        show(analysis(path, *more), folder)
+        with mpl.rc_context(style.SETTINGS):
+            for exhibit in analysis(path, *more):
+                print(exhibit.finding, *(f"  {file}" for file in save(exhibit, folder)), sep="\n")
 
     try:
         cyclopts.App(default_command=command, version_flags=())(

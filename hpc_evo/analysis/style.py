@@ -14,6 +14,14 @@ BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 SKY, PURPLE, YELLOW, GREY, BLACK = "#56B4E9", "#CC79A7", "#F0E442", "#808080", "#000000"
 PALETTE = (BLUE, ORANGE, GREEN, RED, SKY, PURPLE, YELLOW, BLACK)
 
+MAPS = {
+    "direct": BLACK,
+    "denoiser": BLUE,
+    "bottleneck": ORANGE,
+    "vae": GREEN,
+    "pca": GREY,
+    "untrained": PURPLE,
+}
 ROLES = {"direct": BLACK, "scaffold": RED, "interpolation": BLUE, "alone": GREEN, "random": GREY}
 
 SETTINGS: Any = {

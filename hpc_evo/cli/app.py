@@ -55,13 +55,15 @@ def _options(declared: type[Declared], group: Group) -> list[inspect.Parameter]:
 def _conclude(name: str, result: Any) -> None:
     """The studies that answer a question say so when they end."""
     if name == "scaffolds":
-        from hpc_evo.analysis.verdict import findings
+        from hpc_evo.analysis.scaffolding.verdict import findings
 
         print(findings(result.require()))
     elif name == "automap":
-        from hpc_evo.analysis import automap, script
+        from hpc_evo.analysis.maps import automap
 
-        script.show(automap.exhibits(result), result / "report")
+        print(*(exhibit.finding for exhibit in automap.exhibits(result)), sep="\n")
+    if name in ("automap", "reproduce"):
+        inspection.report(result)
 
 
 def _study_command(name: str, ranks: Ranks | None) -> Callable[..., None]:
@@ -90,7 +92,7 @@ def run_command(arguments: list[str], ranks: Ranks | None) -> int:
     )
     for name in STUDIES:
         app.command(_study_command(name, ranks), name=name)
-    for tool in (inspection.status, inspection.replay, init, doctor):
+    for tool in (inspection.status, inspection.replay, inspection.report, init, doctor):
         app.command(tool)
     try:
         command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)

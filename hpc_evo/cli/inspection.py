@@ -65,3 +65,19 @@ def replay(path: Path, /, *, task: str | None = None, count: int = 3) -> int:
     if not files:
         raise InputError(f"{path} holds only maps, which have no tasks to replay")
     return 0 if all([replay_file(file, task, count) for file in files]) else 1
+
+
+def report(path: Path, /, *, out: Path | None = None) -> None:
+    """Write one self-contained HTML page, with the figures, settings, cost and commands.
+
+    Parameters
+    ----------
+    path
+        A result file or folder.
+    out
+        The folder to write to. Default: NAME-report beside a file, or report/ in a folder.
+    """
+    from hpc_evo.analysis.report.page import write_report
+
+    text.say(f"drawing the report on {path}")
+    print(write_report(path, out))

@@ -27,6 +27,11 @@ def open_stream(seed: int, *coordinates: int | str) -> Stream:
     return np.frombuffer(bytearray(hashlib.shake_256(key.encode()).digest(9 * 32)), "<u8")
 
 
+def derived_seed(seed: int, *coordinates: int | str) -> int:
+    """For a part of a job that is a whole run of its own."""
+    return int(open_stream(seed, *coordinates)[0] >> 32)
+
+
 def numpy_generator(stream: Stream) -> np.random.Generator:
     """A NumPy generator seeded from the stream, which moves on."""
     with np.errstate(over="ignore"):

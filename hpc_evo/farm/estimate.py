@@ -50,7 +50,7 @@ def _task_seconds(stage: Stage, tasks: list[int]) -> tuple[list[float], str]:
 def estimate(stage: Stage, done: NDArray[np.bool_] | None, workers: int) -> str:
     layout = stage.layout
     left = layout.task_count - (0 if done is None else int(done.sum()))
-    stage.warm_up()
+    stage.compile()
     sample = random.Random(0).sample(range(layout.task_count), min(left, MOST_SAMPLES))
     seconds, method = _task_seconds(stage, sample)
     total = left * float(np.mean(seconds))

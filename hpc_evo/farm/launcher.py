@@ -36,6 +36,7 @@ class Ranks(NamedTuple):
     executor: Executor
     workers: int
     library: str
+    on_this_node: int  # rank 0 included
 
 
 def launch() -> Launch:
@@ -75,10 +76,11 @@ def as_master(master: Callable[[Ranks | None], int]) -> int:
         raise
     from mpi4py.futures import MPICommExecutor
 
-    status = 0
+    status, neighbours = 0, mpi.COMM_WORLD.Split_type(mpi.COMM_TYPE_SHARED).size
     with MPICommExecutor(mpi.COMM_WORLD) as executor:
         if executor is not None:
-            status = master(Ranks(cast(Executor, executor), started.size - 1, library_name(mpi)))
+            ranks = Ranks(cast(Executor, executor), started.size - 1, library_name(mpi), neighbours)
+            status = master(ranks)
             if status == JobError.exit_status:
                 # Leaving this block would wait for running tasks. First let the message get out.
                 sys.stderr.flush()

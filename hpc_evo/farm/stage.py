@@ -76,9 +76,14 @@ class Stage(ABC):
         factor = max((full[name] / length for name in names), default=1.0)
         return type(self)(settings, self.inputs, name=self.name), factor
 
+    def compile(self) -> None:
+        """On one rank, so that all the others find the kernels in the cache."""
+        if not self.in_python:
+            self.warm_up()
+
     def warm_up(self) -> None:
-        """Compile the kernels, on one rank, so that all the others find them in the cache."""
-        if self.settings.lengths and not self.in_python:
+        """Call every kernel that the tasks will."""
+        if self.settings.lengths:
             self.shortened(1)[0].run(*[0] * len(self.layout.tasks))
 
     @cached_property

@@ -66,6 +66,13 @@ def drafted(path: Path, size: int) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def write_text(path: Path, content: str) -> None:
+    """Whole or not at all."""
+    data = content.encode()
+    with drafted(path, len(data)) as draft:
+        draft.write_bytes(data)
+
+
 def write_failure(path: Path, error: Exception) -> JobError:
     number = getattr(error, "errno", None)
     return JobError(f"cannot write {path}: {os.strerror(number) if number else error}")

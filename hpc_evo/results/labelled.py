@@ -1,13 +1,13 @@
 """Results as labelled arrays and tidy tables."""
 
 import itertools
-import json
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hpc_evo.errors import InputError
 from hpc_evo.results.reader import Result
+from hpc_evo.text import read_json
 
 if TYPE_CHECKING:
     import pandas
@@ -41,7 +41,7 @@ class Results:
             return _dataset(Result(self.path))
         if not (self.path / SWEEP_INDEX).exists():
             raise InputError(f"{self.path} has several parts: open one, as results / 'name.h5'")
-        index = json.loads((self.path / SWEEP_INDEX).read_text())
+        index = read_json(self.path / SWEEP_INDEX, "index")
         labels = {
             k: [str(v) if isinstance(v, list) else v for v in vs] for k, vs in index["axes"].items()
         }

@@ -1,12 +1,13 @@
-"""Bootstrap intervals for means."""
+"""Bootstrap intervals."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-RESAMPLES = 2000
+RESAMPLES, _FEW_RESAMPLES = 2000, 100
 _NORMAL_FROM = 5000  # units from which the bootstrap means are normal, to within its own noise
 _SLAB = 2**22
 
@@ -48,6 +49,28 @@ def mean_interval(samples: ArrayLike, axis: int = -1, confidence: float = 0.95) 
             means = np.sort(rows[start : start + step] @ weights)
             bounds[:, start : start + step] = means[:, rank], means[:, -1 - rank]
     return Interval(mean, *bounds.reshape(2, *mean.shape))
+
+
+def _resampled(statistic: Callable[[Any], Any], count: int, resamples: int) -> NDArray[Any]:
+    draws = np.random.default_rng(0).integers(count, size=(resamples, count))
+    return np.array([statistic(units) for units in draws])
+
+
+def bootstrap(statistic: Callable[[Any], Any], count: int) -> Interval:
+    """For any statistic of the indices of `count` independent units."""
+    if count < 2:
+        return Interval(statistic(np.arange(count)), np.nan, np.nan)
+    tail = tail_share(count, 0.95)
+    ends = np.nanquantile(_resampled(statistic, count, RESAMPLES), [tail, 1 - tail])
+    return Interval(statistic(np.arange(count)), *ends)
+
+
+def spread_interval(statistic: Callable[[Any], Any], count: int) -> Interval:
+    """As `bootstrap`, from the standard error alone: where resampling is slow, or adds a bias."""
+    estimate = np.asarray(statistic(np.arange(count)))[()]
+    error = _resampled(statistic, count, _FEW_RESAMPLES).std(axis=0, ddof=1)
+    reach = special.stdtrit(count - 1, 0.975) * error
+    return Interval(estimate, estimate - reach, estimate + reach)
 
 
 def difference_interval(sample: NDArray[Any], control: NDArray[Any]) -> Interval:

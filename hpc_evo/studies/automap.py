@@ -8,7 +8,7 @@ import numpy as np
 
 from hpc_evo.errors import InputError
 from hpc_evo.evolution.generations import BEST, EVALUATIONS
-from hpc_evo.evolution.streams import numpy_generator, open_stream
+from hpc_evo.evolution.streams import derived_seed, numpy_generator, open_stream
 from hpc_evo.farm.job import Job
 from hpc_evo.maps.trained import DIRECT, Map
 from hpc_evo.problems import contract
@@ -64,7 +64,7 @@ class Trials(GeneticStage):
         return list(map(self.problem_under, self.inputs["arm_map"], self.inputs["arm_tuning"]))
 
     def warm_up(self) -> None:
-        for problem in [] if self.in_python else self.problems:
+        for problem in self.problems:
             problem.advance(problem.start(open_stream(0)), open_stream(0), 1)
 
     def run(self, *task: int) -> Rows:
@@ -200,13 +200,12 @@ def run(given: AutomapSettings, job: Job) -> Any:
         raise InputError("automap is for your own problem: give --problem FILE.py")
     if not set(given.kinds) <= set(OWN_MAPS) or len(set(given.kinds)) != len(given.kinds):
         raise InputError(f"--kinds takes each of {', '.join(OWN_MAPS)} at most once")
-    train.device_for("auto")  # without torch, refuse now and not after the harvest
+    train.require_torch()  # now, and not after the harvest
     settings, inputs, definition = load_own(job.seeded(given), job, with_targets=False)
     job = replace(job, command_seed=settings.seed)
     for number in range(1, settings.repeats + 1):
         # The first repeat has the job's own seed, so that a resume finds it there.
-        derived = int(open_stream(settings.seed, "repeat", number)[0] >> 32)
-        seed = settings.seed if number == 1 else derived
+        seed = settings.seed if number == 1 else derived_seed(settings.seed, "repeat", number)
         Repeat(replace(settings, seed=seed), inputs, job.part(f"repeat-{number}")).run(
             definition.genome
         )

@@ -7,6 +7,7 @@ import shlex
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from hpc_evo.farm.launcher import Ranks
 from hpc_evo.settings.base import Settings, flag
 from hpc_evo.settings.genetic import HarvestSettings
 from hpc_evo.settings.mapped import AutomapSettings, CompareSettings, SignatureSettings
+from hpc_evo.settings.reproduction import ReproduceSettings
 from hpc_evo.settings.running import Running
 from hpc_evo.settings.targets import PathsSettings, ScaffoldsSettings, TransitionsSettings
 from hpc_evo.settings.training import TrainSettings
@@ -39,6 +41,7 @@ STUDIES = {
     "signature": Study(SignatureSettings),
     "compare": Study(CompareSettings),
     "automap": Study(AutomapSettings, writes_folder=True),
+    "reproduce": Study(ReproduceSettings, writes_folder=True),
 }
 
 
@@ -95,6 +98,11 @@ def command_line(name: str, settings: Settings, out: Path) -> str:
     return shlex.join([*words, "--out", str(out)])
 
 
+def run_settings(name: str, settings: Settings, job: Any) -> Any:
+    job = replace(job, command=command_line(name, settings, job.out))
+    return study_module(name).run(settings, job)
+
+
 def run_study(
     name: str,
     settings: Settings,
@@ -105,17 +113,15 @@ def run_study(
     """Returns what the study does; None for a dry run or a sweep."""
     stopping.set_deadline(time.time() + running.seconds())
     from hpc_evo.farm.crews import usable_cores
+    from hpc_evo.farm.folder import Folder
     from hpc_evo.farm.job import DryRunEnded, Job
     from hpc_evo.studies.sweep import run_sweep
 
-    def run_point(settings: Settings, job: Job) -> Any:
-        job = replace(job, command=command_line(name, settings, job.out))
-        return study_module(name).run(settings, job)
-
+    out, run_point = out_for(name, settings, running, grid or {}), partial(run_settings, name)
     job = Job(
-        out=out_for(name, settings, running, grid or {}),
+        out=out,
+        folder=Folder(out, name),
         workers=running.workers or usable_cores(),
-        name=name,
         ranks=ranks,
         dry_run=running.dry_run,
         # A requeued job gets its arguments again, and must not throw its own work away.
@@ -128,6 +134,8 @@ def run_study(
         run_sweep(run_point, settings, grid, job, "" if STUDIES[name].writes_folder else ".h5")
         return None
     except DryRunEnded:
+        if STUDIES[name].writes_folder:
+            print("  Any later stages are planned from these results.")
         return None
     except Stopped as stop:
         again = "The same command" + " without --overwrite" * running.overwrite

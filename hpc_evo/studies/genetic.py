@@ -142,4 +142,4 @@ class GeneticStage(Stage):
 
     @property
     def memory(self) -> int:
-        return super().memory + 3 * self.problem_under(0).state_bytes
+        return super().memory + 3 * self.problems[0].state_bytes

@@ -124,7 +124,7 @@ def _named_apart(maps: list[Map], entries: tuple[str, ...]) -> list[Map]:
 class MappedStage(GeneticStage):
     def warm_up(self) -> None:
         short = self.shortened(1)[0]
-        for index in range(0 if self.in_python else len(self.maps)):
+        for index in range(len(self.maps)):
             short.run(index, 0)
 
     def map_axis(self) -> dict[str, Any]:

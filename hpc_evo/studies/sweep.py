@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from hpc_evo.errors import InputError
 from hpc_evo.farm.job import DryRunEnded, Job
-from hpc_evo.results.create import drafted
+from hpc_evo.results.create import write_text
 from hpc_evo.results.labelled import SWEEP_INDEX
 from hpc_evo.settings.base import Settings
 
@@ -43,8 +43,6 @@ def run_sweep(
     if job.dry_run:
         raise DryRunEnded
     job.out.mkdir(parents=True, exist_ok=True)
-    index = json.dumps({"axes": grid, "files": list(points)}, indent=1)
-    with drafted(job.out / SWEEP_INDEX, len(index)) as draft:
-        draft.write_text(index)
+    write_text(job.out / SWEEP_INDEX, json.dumps({"axes": grid, "files": list(points)}, indent=1))
     for name, point_settings in points.items():
         run_point(point_settings, job.part(name))

@@ -13,14 +13,13 @@ import numpy as np
 
 from hpc_evo import batch_script, stopping, text
 from hpc_evo.errors import InputError, JobError, Stopped
-from hpc_evo.farm.job import DryRunEnded, Job
+from hpc_evo.farm.job import Job
 from hpc_evo.farm.progress import Progress
 from hpc_evo.maps.trained import Map
 from hpc_evo.problems.encoding import Expresser
 from hpc_evo.problems.user_module import absolute, import_afresh
 from hpc_evo.results.create import new_file
 from hpc_evo.results.layout import Dataset, Layout
-from hpc_evo.results.lock import locked
 from hpc_evo.results.provenance import LAUNCH, MOST_LAUNCHES, LaunchLog
 from hpc_evo.results.reader import Result
 from hpc_evo.results.record import Record, digest
@@ -56,14 +55,9 @@ def run(given: TrainSettings, job: Job) -> Result:
         job.note_complete()
         return old
     training = Training(settings, recipe, harvest, record, job)
-    if job.check_only:
-        raise DryRunEnded
-    if job.dry_run:
-        print(f"{job.out}\n{training.estimate()}")
-        raise DryRunEnded
-    job.clear_outdated()
-    with locked(job.out):
-        training.run(job.resumable(record, settings))
+    job.end_if_dry(training.estimate)
+    with job.claimed(record, settings) as old:
+        training.run(old)
     return Result(job.out)
 
 
@@ -81,11 +75,15 @@ def _own_defaults(given: TrainSettings, harvest: Result) -> dict[str, Any]:
     return {"epochs": -(-OWN_STEPS // batches), "noise": noise}
 
 
-def device_for(choice: str) -> Any:
+def require_torch() -> None:
     if not find_spec("torch"):
         raise InputError(
             "training needs PyTorch: run `pip install torch`, or install hpc_evo's `train` extra"
         )
+
+
+def device_for(choice: str) -> Any:
+    require_torch()
     import torch
 
     if choice == "cuda" and not torch.cuda.is_available():
@@ -174,7 +172,7 @@ class Training:
             {f"{self.prefix}_{k}": v for k, v in measures.items()}, self._examples(*examples)
         )
         text.say(f"{out}: finished in {text.duration(self.log.row['wall_seconds'])}")
-        print(self._verdict(measures), file=sys.stderr if self.job.within else None)
+        print(self._verdict(measures), file=sys.stderr if self.job.is_part else None)
 
     def _learn(self, progress: Progress) -> None:
         trainer, saved_at = self.trainer, time.monotonic()

@@ -30,6 +30,10 @@ _OWN = {"seed", "replicates", "record_every"}
 _MAY_DIFFER = {"max_generations", "updates"}
 
 
+class NothingQualifies(InputError):
+    """The matrix holds no path of the kind that an experiment asks for."""
+
+
 def run(given: ScaffoldsSettings, job: Job) -> Result:
     settings, targets, transitions = _load(job.seeded(given), job)
     experiment = PAPERS_EXPERIMENTS.get(settings.experiment)
@@ -51,7 +55,7 @@ def run(given: ScaffoldsSettings, job: Job) -> Result:
             best = [(questions[0], between) for between in leaders]
         _add_with_controls(plan, best, settings.random_paths)
     if not plan.entries:
-        raise InputError(f"no path in {settings.transitions} qualifies for this experiment")
+        raise NothingQualifies(f"no path in {settings.transitions} qualifies for this experiment")
     inputs = plan.inputs(search_effort=sum(map(effort, parents.values())))
     stage = ScaffoldPaths(settings, inputs, name="validation", parents=parents)
     return job.part("validation.h5").run(stage)

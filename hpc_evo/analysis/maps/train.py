@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from hpc_evo.analysis import style
 from hpc_evo.analysis.exhibit import Exhibit
-from hpc_evo.analysis.genomes import as_text
+from hpc_evo.analysis.maps.genomes import as_text
 from hpc_evo.results.reader import Result
 
 SHOWN_WINDOWS = 12

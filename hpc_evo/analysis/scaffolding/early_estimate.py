@@ -1,6 +1,7 @@
 """How well short runs rank transitions (Goldsby et al. 2018, eq. 3), against full ones."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,25 @@ from hpc_evo.results.outcomes import effort, mean_outcomes
 from hpc_evo.results.reader import Result
 
 _FREE = ("seed", "replicates", "patterns", "horizon", "record_every")
+
+
+def alone_or_beside(short: Result) -> Iterator[Exhibit]:
+    """The estimated matrix, and its test if full runs of the same model lie in its folder."""
+    times, names = mean_outcomes(short.require()), short.labels("source")
+    pairs, horizon = ~np.eye(len(times), dtype=bool), short.settings["horizon"]
+    title = f"extrapolated from the first {horizon:,} generations"
+    table = grid_table({"source": names, "target": names}, estimated=times)
+    yield Exhibit(
+        "estimated-transitions",
+        f"A power law puts the median transition at {np.median(times[pairs]):,.0f} generations.",
+        style.heat_map(np.where(pairs, times, np.nan), names, "t(A,B), generations", title),
+        {name: column[pairs.ravel()] for name, column in table.items()},
+    )
+    for path in sorted(short.path.parent.glob("*.h5")):
+        with suppress(InputError):
+            if Result(path).record.study == "transitions":
+                yield from exhibits(short.path, path)
+                return
 
 
 def exhibits(short_path: Path, full_path: Path) -> Iterator[Exhibit]:

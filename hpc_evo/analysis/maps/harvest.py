@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hpc_evo.analysis import style
 from hpc_evo.analysis.exhibit import Exhibit
-from hpc_evo.analysis.genomes import as_text, genome_columns
+from hpc_evo.analysis.maps.genomes import as_text, genome_columns
 from hpc_evo.results.reader import Result
 from hpc_evo.stats.intervals import mean_interval
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hpc_evo.analysis import published
 from hpc_evo.analysis.exhibit import Exhibit, from_rows
-from hpc_evo.analysis.genomes import as_text
-from hpc_evo.analysis.map_curves import curves
+from hpc_evo.analysis.maps import published
+from hpc_evo.analysis.maps.curves import curves
+from hpc_evo.analysis.maps.genomes import as_text
 from hpc_evo.results.reader import Result
 from hpc_evo.settings.mapped import CompareSettings
 from hpc_evo.stats.effects import effect, holm

@@ -49,11 +49,6 @@ def ranking(result: Result) -> list[Row]:
     return rows
 
 
-def direction(low: float, high: float) -> str:
-    """The verdict on a claim that something is above zero, from its 95% interval."""
-    return "reproduced" if low > 0 else "not reproduced" if high < 0 else "undecided"
-
-
 def _number(value: float, timed: bool, sign: str = "") -> str:
     return (
         ""

@@ -9,14 +9,16 @@ from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from hpc_evo.analysis import published, style
+from hpc_evo.analysis import style
 from hpc_evo.analysis.exhibit import Exhibit, grid_table, stacked
-from hpc_evo.analysis.map_curves import curves, map_styles
+from hpc_evo.analysis.maps import published
+from hpc_evo.analysis.maps.curves import curves, map_styles
 from hpc_evo.results.reader import Result
 from hpc_evo.settings.mapped import SignatureSettings
 from hpc_evo.stats.intervals import mean_interval
 
 BINS = 40
+FROM_CHAMPION = "fitness change from the unmapped champion"
 _SHARES = (0.95, 0.8, 0.6, 0.4, 0.2)  # of the mutants, inside each contour
 
 
@@ -30,13 +32,20 @@ def exhibits(path: Path) -> Iterator[Exhibit]:
     as_published = result.settings["problem"] == "scrabble"
     as_published &= published.is_papers_experiment(result, SignatureSettings)
     theirs = (published.WALK_NOVELTY, published.WALK_FITNESS) if as_published else (None, None)
-    # Walks from one parent are not independent, so parents are what is resampled.
-    yield from curves(result, "fig7-novelty", novelty.mean(axis=2), "step", "novelty", theirs[0])
-    mapping = result["parent_fitness"] - result["champion_fitness"]
-    from_raw = change.mean(axis=2) + mapping[..., None]
-    label = "fitness change from the unmapped champion"
-    yield from curves(result, "fig8-fitness-change", from_raw, "step", label, theirs[1])
+    yield from curves(result, "fig7-novelty", walk_novelty(result), "step", "novelty", theirs[0])
+    changes = walk_changes(result)
+    yield from curves(result, "fig8-fitness-change", changes, "step", FROM_CHAMPION, theirs[1])
     yield signatures(result, "fig9-signatures", novelty, change, smooth=True)
+
+
+def walk_novelty(result: Result) -> NDArray[Any]:
+    """[map, parent, step]. Walks from one parent are not independent, so they are averaged."""
+    return np.asarray(result["novelty"].mean(axis=2))
+
+
+def walk_changes(result: Result) -> NDArray[Any]:
+    mapping = result["parent_fitness"] - result["champion_fitness"]
+    return np.asarray(result["fitness_change"].mean(axis=2) + mapping[..., None])
 
 
 def summary(result: Result, novelty: NDArray[Any], change: NDArray[Any]) -> Exhibit:

@@ -1,4 +1,4 @@
-"""The AutoMap paper's curves (Moreno et al. 2018), read from its authors' plots."""
+"""The AutoMap paper's values (Moreno et al. 2018). Curves were read from its authors' plots."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -8,7 +8,9 @@ from hpc_evo.results.reader import Result
 from hpc_evo.results.record import digest
 from hpc_evo.settings.genetic import GeneticSettings
 
-TOLERANCE = 0.1  # of a published curve's range, at every point
+CHAMPION_FITNESS, ACCURACY, PARAMETERS = 74, 85, 7_530_127
+MAPPING_LOSS = -1.3  # Fig. 8 at step 0
+TABLE_CHAMPIONS = {"direct": (-0.82, 0.1), "denoiser": (-0.025, 0.004)}  # mean and sd
 
 
 class Curves(NamedTuple):

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hpc_evo.analysis import style, tissue
+from hpc_evo.analysis import style
 from hpc_evo.analysis.exhibit import Exhibit, grid_table
+from hpc_evo.analysis.scaffolding import tissue
 from hpc_evo.errors import InputError
 from hpc_evo.results.outcomes import is_timed
 from hpc_evo.results.reader import Result

@@ -8,7 +8,7 @@ import numpy as np
 
 from hpc_evo.analysis import style
 from hpc_evo.analysis.exhibit import Exhibit, from_rows
-from hpc_evo.analysis.map_curves import curves
+from hpc_evo.analysis.maps.curves import curves
 from hpc_evo.errors import InputError
 from hpc_evo.results.reader import Result
 from hpc_evo.stats.intervals import mean_interval
@@ -71,14 +71,9 @@ def exhibits(folder: Path) -> Iterator[Exhibit]:
     table = from_rows(outcomes)
     interval = mean_interval(np.array(list(table.values())))
     figure, axes = style.new_figure(size=(6.6, 1.4 + 0.33 * len(table)))
-    for rows, colour in (
-        (slice(1), style.RED),
-        (slice(1, 5), style.BLACK),
-        (slice(5, None), style.GREY),
-    ):
-        style.draw_intervals(
-            axes, np.arange(len(table))[rows], (ends[rows] for ends in interval), colour
-        )
+    for row, name in enumerate(table):
+        colour = style.MAPS.get(name, style.RED if name == CHOSEN else style.BLACK)
+        style.draw_intervals(axes, [row], (ends[[row]] for ends in interval), colour)
     axes.set_yticks(range(len(table)), list(table))
     axes.invert_yaxis()
     better = "lower" if sign < 0 else "higher"

@@ -5,20 +5,21 @@ from pathlib import Path
 
 import numpy as np
 
-from hpc_evo.analysis import pattern_scaffolds, style, tissue_scaffolds
+from hpc_evo.analysis import style
 from hpc_evo.analysis.exhibit import Exhibit, from_rows
-from hpc_evo.analysis.verdict import findings, ranking
+from hpc_evo.analysis.scaffolding import pattern_experiments, tissue_experiments
+from hpc_evo.analysis.scaffolding.verdict import findings, ranking
 from hpc_evo.errors import InputError
 from hpc_evo.results.outcomes import is_timed
 from hpc_evo.results.reader import Result
 
 MOST_PATHS = 60
 _FIGURES = {
-    "validation": pattern_scaffolds.validation,
-    "long-paths": pattern_scaffolds.long_paths,
-    "ladder": pattern_scaffolds.ladder,
-    "one-scaffold": tissue_scaffolds.one_scaffold,
-    "two-scaffolds": tissue_scaffolds.two_scaffolds,
+    "validation": pattern_experiments.validation,
+    "long-paths": pattern_experiments.long_paths,
+    "ladder": pattern_experiments.ladder,
+    "one-scaffold": tissue_experiments.one_scaffold,
+    "two-scaffolds": tissue_experiments.two_scaffolds,
 }
 
 

@@ -7,20 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpc_evo.analysis import style
+from hpc_evo.analysis.claim import curve_verdict
 from hpc_evo.analysis.exhibit import Exhibit, grid_table, stacked
-from hpc_evo.analysis.published import TOLERANCE, Curves
+from hpc_evo.analysis.maps.published import Curves
 from hpc_evo.results.reader import Result
 from hpc_evo.stats.intervals import Interval, mean_interval
 
 MOST_POINTS = 5001
-_COLOURS = {
-    "direct": style.BLACK,
-    "denoiser": style.BLUE,
-    "bottleneck": style.ORANGE,
-    "vae": style.GREEN,
-    "pca": style.GREY,
-    "untrained": style.PURPLE,
-}
 _DASHES = ("-", "--", ":", "-.")
 
 
@@ -29,7 +22,7 @@ def map_styles(result: Result) -> list[dict[str, Any]]:
     kinds = result.labels("map_kind")
     return [
         {
-            "color": _COLOURS[kind],
+            "color": style.MAPS[kind],
             "linestyle": _DASHES[(kinds[:index].count(kind) + (kind == "untrained")) % 4],
             "label": " " + style.shortened(name, 32),  # a leading _ would hide it from the legend
         }
@@ -57,7 +50,7 @@ def curves(
         published = None
     if published:
         for kind in published.by_map.keys() & set(result.labels("map_kind")):
-            axes.plot(published.at, published.by_map[kind], "o", c=_COLOURS[kind], mfc="none")
+            axes.plot(published.at, published.by_map[kind], "o", c=style.MAPS[kind], mfc="none")
         axes.plot([], [], "o", c=style.GREY, mfc="none", label=" published")
     axes.set(xlabel=axis, ylabel=label)
     axes.set_title(f"mean and 95% bootstrap interval, n = {samples.shape[1]}")
@@ -80,8 +73,7 @@ def _beside(result: Result, name: str, axis: str, ours: Interval, published: Cur
         if kind not in published.by_map:
             continue
         theirs = np.array(published.by_map[kind])
-        worst = abs(row[0] - theirs)[published.left_out.get(kind, 0) :].max() / np.ptp(theirs)
-        verdict = "reproduced" if worst <= TOLERANCE else "not reproduced"
+        verdict, _, worst = curve_verdict(row[0], theirs, published.left_out.get(kind, 0))
         lines += [
             f"  {title}: {verdict}, at most {worst:.0%} of the published range away",
             "    ours      " + "".join(f"{value:8.1f}" for value in row[0]),

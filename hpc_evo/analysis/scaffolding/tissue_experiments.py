@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hpc_evo.analysis import style
+from hpc_evo.analysis.claim import direction_verdict
 from hpc_evo.analysis.exhibit import Exhibit
-from hpc_evo.analysis.verdict import direction
 from hpc_evo.results.outcomes import at_last_stage
 from hpc_evo.results.reader import Result
-from hpc_evo.stats.intervals import mean_interval
+from hpc_evo.stats.intervals import Interval, mean_interval
 
 EXAMPLES = 3
 
@@ -29,7 +29,7 @@ class Pair(NamedTuple):
         return f"{self.source} → {self.target}"
 
 
-def _pairs(result: Result) -> list[Pair]:
+def pairs_in(result: Result) -> list[Pair]:
     names, targets, roles = result["pattern"], result["targets"], result["role"]
     means, questions, predicted = (
         at_last_stage(result, "matches").mean(axis=1),
@@ -58,13 +58,18 @@ def _pairs(result: Result) -> list[Pair]:
     return pairs
 
 
+def gain_on(pairs: list[Pair], control: str) -> Interval:
+    """Paths of one pair share their control, so pairs are what is resampled."""
+    return mean_interval([pair.scaffolds.mean() - getattr(pair, control) for pair in pairs])
+
+
 def one_scaffold(result: Result) -> Iterator[Exhibit]:
-    yield _examples(_pairs(result))
-    yield _comparison("fig12-one-scaffold", _pairs(result))
+    yield _examples(pairs_in(result))
+    yield _comparison("fig12-one-scaffold", pairs_in(result))
 
 
 def two_scaffolds(result: Result) -> Iterator[Exhibit]:
-    yield _comparison("fig13-two-scaffolds", _pairs(result))
+    yield _comparison("fig13-two-scaffolds", pairs_in(result))
 
 
 def _examples(pairs: list[Pair]) -> Exhibit:
@@ -130,12 +135,11 @@ def _comparison(name: str, pairs: list[Pair]) -> Exhibit:
 
     lines = []
     for field, control in (("direct", "direct"), ("alone", "the target alone")):
-        # Paths of one pair share their control, so pairs are what is resampled.
-        mean, low, high = mean_interval([p.scaffolds.mean() - getattr(p, field) for p in pairs])
+        mean, low, high = gain_on(pairs, field)
         lines.append(
             f"{(scores > table[field]).sum()} of {len(scores)} scaffolded paths beat {control};"
             f" over {len(pairs)} pairs the gain is {mean:+.2f} matches ({low:+.2f} to {high:+.2f})"
-            + f": {direction(low, high)}"
+            + f": {direction_verdict(low, high)}"
             * (field == "direct")
         )
     rebound = np.mean([pair.direct - pair.predicted for pair in pairs])

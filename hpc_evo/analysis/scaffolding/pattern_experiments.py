@@ -1,28 +1,48 @@
 """The pattern model's scaffold experiments (Goldsby et al. 2018, Figs. 6 to 9)."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from scipy import stats
+from numpy.typing import NDArray
 
 from hpc_evo.analysis import style
+from hpc_evo.analysis.claim import direction_verdict
 from hpc_evo.analysis.exhibit import Exhibit
-from hpc_evo.analysis.verdict import direction
 from hpc_evo.results.outcomes import path_costs
 from hpc_evo.results.reader import Result
 from hpc_evo.stats.detours import trimmed_mean
-from hpc_evo.stats.intervals import mean_interval
+from hpc_evo.stats.intervals import mean_interval, spread_interval
+
+_LONG_ROLES = ("direct", "scaffold", "interpolation")
 
 
 def _reached(result: Result) -> str:
     return style.reached_note(result["reached"][result["targets"] >= 0])
 
 
+def predicted_and_measured(result: Result) -> tuple[NDArray[Any], NDArray[Any]]:
+    return result["predicted"][:, 1:].sum(axis=1), trimmed_mean(path_costs(result, 1))
+
+
+def savings(result: Result) -> dict[str, NDArray[Any]]:
+    """Of the long paths: for each claim, the generations saved in each pair."""
+    means, roles = path_costs(result, 1).mean(axis=1), result["role"]
+    direct, scaffold, interpolation = (means[roles == role] for role in _LONG_ROLES)
+    return {
+        "Long paths beat direct": direct - scaffold,
+        "Interpolation beats the long paths": scaffold - interpolation,
+    }
+
+
+def slope(times: NDArray[Any]) -> Any:
+    """By least squares, along the first axis."""
+    centred = np.arange(len(times)) - (len(times) - 1) / 2
+    return centred @ times / (centred @ centred)
+
+
 def validation(result: Result) -> Iterator[Exhibit]:
-    predicted, measured = (
-        result["predicted"][:, 1:].sum(axis=1),
-        trimmed_mean(path_costs(result, 1)),
-    )
+    predicted, measured = predicted_and_measured(result)
     figure, axes = style.new_figure(size=(5.4, 5.2))
     axes.plot(predicted, measured, "o", c=style.BLUE, ms=3, alpha=0.5, mew=0)
     axes.axline((0, 0), slope=1, c=style.BLACK, ls="--", lw=1)
@@ -45,7 +65,7 @@ def validation(result: Result) -> Iterator[Exhibit]:
 def long_paths(result: Result) -> Iterator[Exhibit]:
     roles, targets, names = result["role"], result["targets"], result.labels("pattern")
     times = path_costs(result, 1)
-    by_role = {role: times[roles == role] for role in ("direct", "scaffold", "interpolation")}
+    by_role = {role: times[roles == role] for role in _LONG_ROLES}
     pairs = [f"{names[a]} → {names[b]}" for a, b in targets[roles == "direct", :2]]
     figure, axes = style.new_figure(size=(6.4, 1.6 + 0.4 * len(pairs)))
     table = {"pair": np.array(pairs)}
@@ -60,16 +80,12 @@ def long_paths(result: Result) -> Iterator[Exhibit]:
     axes.set_xlim(left=0)
     axes.invert_yaxis()
     figure.legend(loc="outside lower center", ncols=3)
-    direct, scaffold, interpolation = (runs.mean(axis=1) for runs in by_role.values())
     lines = []
-    for claim, savings in {
-        "Scaffolds beat direct": direct - scaffold,
-        "Interpolation beats the scaffolds": scaffold - interpolation,
-    }.items():
-        mean, low, high = mean_interval(savings)
+    for claim, saved in savings(result).items():
+        mean, low, high = mean_interval(saved)
         lines.append(
-            f"{claim} in {(savings > 0).sum()} of {len(pairs)} pairs, by {mean:,.0f} generations"
-            f" ({low:,.0f} to {high:,.0f}): {direction(low, high)}."
+            f"{claim} in {(saved > 0).sum()} of {len(pairs)} pairs, by {mean:,.0f} generations"
+            f" ({low:,.0f} to {high:,.0f}): {direction_verdict(low, high)}."
         )
     yield Exhibit("fig7-long-paths", " ".join(lines) + f" ({_reached(result)})", figure, table)
 
@@ -92,16 +108,20 @@ def ladder(result: Result) -> Iterator[Exhibit]:
         ("predicted", predicted, style.ORANGE),
         ("measured", measured, style.BLUE),
     ):
-        fit = stats.linregress(steps, values)
-        slopes[label] = fit.slope
-        axes.plot(steps, values, "o", c=colour, ms=4, label=f"{label}, slope {fit.slope:+.1f}")
-        axes.plot(steps, fit.intercept + fit.slope * steps, c=colour)
-    axes.set(xlabel="transition along the ladder", ylabel="generations (trimmed mean)")
+        slopes[label] = slope(values)
+        axes.plot(steps, values, "o", c=colour, ms=4, label=f"{label}, slope {slopes[label]:+.1f}")
+        axes.plot(steps, values.mean() + slopes[label] * (steps - steps.mean()), c=colour)
+    _, lows, highs = spread_interval(lambda runs: trimmed_mean(times[:, runs]), times.shape[1])
+    axes.vlines(steps, lows, highs, style.BLUE, lw=0.7)
+    axes.set(
+        xlabel="transition along the ladder", ylabel="generations (trimmed mean, 95% interval)"
+    )
     axes.set_title(_reached(result), wrap=True)
     axes.legend()
-    centred = steps - steps.mean()
-    mean, low, high = mean_interval(centred @ times / (centred @ centred))
-    verdict = direction(-high, -low) if slopes["predicted"] > 0 else "no rise is predicted here"
+    mean, low, high = mean_interval(slope(times))
+    verdict = (
+        direction_verdict(-high, -low) if slopes["predicted"] > 0 else "no rise is predicted here"
+    )
     yield Exhibit(
         "fig9-ladder",
         f"The slope is {slopes['predicted']:+.2f} predicted and {slopes['measured']:+.2f} measured."

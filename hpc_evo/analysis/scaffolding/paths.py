@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from hpc_evo.analysis import style, tissue
+from hpc_evo.analysis import style
 from hpc_evo.analysis.exhibit import Exhibit, grid_table
+from hpc_evo.analysis.scaffolding import tissue
 from hpc_evo.results.outcomes import (
     at_last_stage,
     cost_sign,

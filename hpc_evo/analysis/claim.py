@@ -1,0 +1,112 @@
+"""A published claim beside our result, and the rules that give its verdict."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hpc_evo.stats.intervals import Interval
+
+TOLERANCE = 0.1  # of a value, or of a curve's range
+ACCURACY_TOLERANCE = 1.0  # in points
+REPRODUCED, NOT_REPRODUCED, UNDECIDED = "reproduced", "not reproduced", "undecided"
+NOT_COMPARABLE, NOT_RUN = "not comparable", "not run"
+RULES = {
+    "direction": "reproduced if the 95% interval lies above zero, not reproduced if below,"
+    " else undecided",
+    "curve": f"reproduced if ours is within {TOLERANCE:.0%} of the published curve's range at"
+    " every tabled point",
+    "value": f"reproduced if ours is within {TOLERANCE:.0%} of it",
+    "accuracy": "reproduced if ours is within one point of it, or above",
+    "none": "set beside ours, unjudged: the number rests on patterns and settings that are not"
+    " published, or there is none",
+}
+
+
+class Point(NamedTuple):
+    at: float  # along a curve; else NaN
+    published: float
+    ours: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Claim:
+    source: str
+    statement: str
+    published: str
+    ours: str
+    rule: str
+    verdict: str
+    points: tuple[Point, ...] = ()
+
+
+def number(value: float) -> str:
+    shown = f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:#.3g}".rstrip(".")
+    return shown.replace("-", "\N{MINUS SIGN}")
+
+
+def worded(interval: Interval, unit: str = "") -> str:
+    mean, low, high = interval
+    ends = "" if np.isnan(low) else f" ({number(low)} to {number(high)})"
+    return f"{number(mean)}{unit}{ends}"
+
+
+def direction_verdict(low: float, high: float) -> str:
+    """On a claim that something is above zero, from its 95% interval."""
+    return REPRODUCED if low > 0 else NOT_REPRODUCED if high < 0 else UNDECIDED
+
+
+def curve_verdict(ours: Any, theirs: Any, left_out: int = 0) -> tuple[str, int, float]:
+    """Also the point that is furthest off, and how far, as a share of the published range."""
+    gaps = abs(np.asarray(ours) - theirs) / np.ptp(theirs)
+    worst = left_out + int(gaps[left_out:].argmax())
+    return _if(gaps[worst] <= TOLERANCE), worst, float(gaps[worst])
+
+
+def _if(holds: Any) -> str:
+    return REPRODUCED if holds else NOT_REPRODUCED
+
+
+class Source(NamedTuple):
+    """A figure or section of a paper, whose claims its methods make."""
+
+    name: str
+
+    def direction(self, statement: str, published: str, excess: Interval, unit: str) -> Claim:
+        verdict = direction_verdict(excess.low, excess.high)
+        ours, point = f"by {worded(excess, unit)}", Point(np.nan, np.nan, *excess)
+        return Claim(self.name, statement, published, ours, "direction", verdict, (point,))
+
+    def value(self, statement: str, published: float, ours: Interval) -> Claim:
+        verdict = _if(abs(ours.mean - published) <= TOLERANCE * abs(published))
+        return self._single(statement, published, ours, "", "value", verdict)
+
+    def accuracy(self, statement: str, published: float, ours: Interval) -> Claim:
+        verdict = _if(ours.mean >= published - ACCURACY_TOLERANCE)
+        return self._single(statement, published, ours, "%", "accuracy", verdict)
+
+    def beside(self, statement: str, published: float, ours: Interval, unit: str = "") -> Claim:
+        return self._single(statement, published, ours, unit, "none", NOT_COMPARABLE)
+
+    def curve(self, statement: str, at: Any, theirs: Any, ours: Interval, left_out: int) -> Claim:
+        verdict, worst, gap = curve_verdict(ours.mean, theirs, left_out)
+        points = tuple(Point(*row) for row in zip(at, theirs, *ours, strict=True))
+        published = f"{_as_published(theirs[worst])} at {at[worst]:,}"
+        found = f"{worded(Interval(*points[worst][2:]))}, {gap:.0%} of the range away"
+        return Claim(self.name, statement, published, found, "curve", verdict, points)
+
+    def not_run(self, why: str) -> Claim:
+        return Claim(self.name, "All its claims", "", why, "none", NOT_RUN)
+
+    def _single(
+        self, statement: str, published: float, ours: Interval, unit: str, rule: str, verdict: str
+    ) -> Claim:
+        shown = "none" if np.isnan(published) else _as_published(published) + unit
+        point = Point(np.nan, published, *ours)
+        return Claim(self.name, statement, shown, worded(ours, unit), rule, verdict, (point,))
+
+
+def _as_published(value: float) -> str:
+    return f"{value:,.7g}".replace("-", "\N{MINUS SIGN}")

@@ -1,0 +1,1 @@
+"""Figures and claims of AutoMap: harvests, maps, signatures and comparisons."""

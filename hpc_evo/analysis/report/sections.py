@@ -1,0 +1,76 @@
+"""What there is to show of a result file or folder."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from hpc_evo.analysis.exhibit import Exhibit
+from hpc_evo.analysis.maps import automap, compare, harvest, repeats, signature, train
+from hpc_evo.analysis.scaffolding import early_estimate, paths, scaffolds, transitions
+from hpc_evo.errors import InputError
+from hpc_evo.results.reader import Result, result_files
+from hpc_evo.settings.reproduction import INDEX
+
+_BY_STUDY: dict[str, Callable[[Path], Iterable[Exhibit]]] = {
+    "transitions": transitions.exhibits,
+    "paths": paths.exhibits,
+    "scaffolds": scaffolds.exhibits,
+    "harvest": harvest.exhibits,
+    "train": train.exhibits,
+    "signature": signature.exhibits,
+    "compare": compare.exhibits,
+}
+
+
+class Section(NamedTuple):
+    path: Path
+    exhibits: Callable[[], Iterable[Exhibit]]
+    remark: str = ""
+
+
+def sections(path: Path) -> Iterator[Section]:
+    if not path.is_dir():
+        yield Section(path, partial(_of_file, path))
+    elif (path / INDEX).exists():
+        yield from _of_reproduction(path)
+    elif any(path.glob("repeat-*/tuning-direct.h5")):
+        yield Section(path, partial(automap.exhibits, path))
+        yield from _of_children(path / "repeat-1", ("tuning-", "controls", "long-direct"))
+    elif (path / "validation.h5").exists() or (path / "race-01.h5").exists():
+        yield Section(path, partial(scaffolds.exhibits, path))
+    else:
+        yield from _of_children(path)
+
+
+def _of_children(folder: Path, left_out: tuple[str, ...] = ()) -> Iterator[Section]:
+    """In the order in which they are made."""
+    order = ("harvest", "denoiser", "bottleneck", "signature", "compare", "transitions")
+
+    def place(child: Path) -> tuple[int, str]:
+        return [*map(child.name.startswith, order), True].index(True), child.stem
+
+    for child in sorted(folder.glob("*"), key=place):
+        has_results = result_files(child) if child.is_dir() else child.suffix == ".h5"
+        if has_results and not child.name.startswith(left_out):
+            yield from sections(child)
+
+
+def _of_reproduction(folder: Path) -> Iterator[Section]:
+    maps = folder / "automap"
+    if (count := len(list(maps.glob("repeat-*")))) > 1:
+        remark = f"Pooled over {count} harvests and trainings. The first of them follows in full."
+        yield Section(maps, partial(repeats.exhibits, maps), remark)
+    yield from _of_children(maps / "repeat-1")
+    yield from _of_children(folder / "scaffolding")
+
+
+def _of_file(path: Path) -> Iterable[Exhibit]:
+    result = Result(path)
+    if "horizon" in result.settings:
+        return early_estimate.alone_or_beside(result)
+    if result.record.study not in _BY_STUDY:
+        raise InputError(
+            f"{path} is one stage of {result.record.study}: report on its whole folder"
+        )
+    return _BY_STUDY[result.record.study](path)

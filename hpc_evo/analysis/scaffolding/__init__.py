@@ -1,0 +1,1 @@
+"""Figures and claims of Serendipitous Scaffolding: transitions, paths and scaffolds."""

@@ -1,0 +1,174 @@
+"""The published values of Goldsby et al. (2018), each beside ours.
+
+Where a claim is that some pairs or triples stand out, they are chosen on one half of the
+replicates and judged on the other.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from hpc_evo.analysis.claim import Claim, Source
+from hpc_evo.analysis.scaffolding import pattern_experiments, tissue_experiments
+from hpc_evo.results.outcomes import mean_outcomes
+from hpc_evo.results.reader import Result
+from hpc_evo.stats.detours import detour_ratios, summarise_ratios, trimmed_mean
+from hpc_evo.stats.intervals import Interval, bootstrap, mean_interval, spread_interval
+
+
+def _read(folder: Path, name: str) -> Result:
+    return Result(folder / (name if name.endswith(".h5") else f"{name}/validation.h5")).require()
+
+
+def _apart(matrix: Any) -> Any:
+    """[pair, ...] without the diagonal."""
+    return matrix[~np.eye(len(matrix), dtype=bool)]
+
+
+def _held_out(count: int) -> str:
+    return f" ({count:,} chosen, and judged on other runs)"
+
+
+def _second_pattern(folder: Path, source: Source) -> Iterator[Claim]:
+    result = _read(folder, "transitions.h5")
+    saved = result["native"].mean(axis=0) - _apart(result["generations"]).mean(axis=0)
+    statement = "The second pattern comes faster than the first"
+    yield source.direction(statement, "generally", mean_interval(saved), " generations")
+
+
+def _ratios(folder: Path, source: Source) -> Iterator[Claim]:
+    times = _read(folder, "transitions.h5")["generations"]
+
+    def moments(replicates: Any) -> Any:
+        summary = summarise_ratios(trimmed_mean(times[..., replicates]))
+        return summary.mean, summary.sd
+
+    mean, sd = map(Interval._make, zip(*spread_interval(moments, times.shape[-1]), strict=True))
+    yield source.beside("Mean detour ratio", 2.1287, mean)
+    yield source.beside("Its standard deviation", 0.6476, sd)
+
+    choosing, judging = times[..., ::2].mean(axis=-1), times[..., 1::2]
+    weights, count = np.zeros(choosing.shape), 0
+    for start in range(len(choosing)):
+        shorter = detour_ratios(choosing, start) < 1  # [X, B]
+        weights[start] += shorter.sum(axis=0) - shorter.sum(axis=1)
+        weights, count = weights - shorter, count + int(shorter.sum())
+    saved = mean_interval(np.tensordot(weights, judging, 2) / max(count, 1))
+    statement = f"Some detours are faster than direct{_held_out(count)}"
+    yield source.direction(statement, "a few", saved, " generations")
+
+
+def _validation(folder: Path, source: Source) -> Iterator[Claim]:
+    result = _read(folder, "validation")
+    predicted, measured = pattern_experiments.predicted_and_measured(result)
+    starts = result["targets"][:, 0]
+    by_source = [np.flatnonzero(starts == start) for start in np.unique(starts)]
+
+    def over_sources(statistic: Callable[[Any, Any], Any]) -> Interval:
+        def of(chosen: Any) -> Any:
+            triples = np.concatenate([by_source[index] for index in chosen])
+            return statistic(predicted[triples], measured[triples])
+
+        return bootstrap(of, len(by_source))
+
+    correlation = over_sources(lambda x, y: np.corrcoef(x, y)[0, 1])
+    yield source.beside("Pearson correlation of predicted and measured times", 0.668, correlation)
+    excess = over_sources(lambda x, y: 100 * np.mean(y < x) - 50)
+    yield source.direction(
+        "More than half of triples are faster than predicted", "mostly", excess, " points"
+    )
+
+
+def _long_paths(folder: Path, source: Source) -> Iterator[Claim]:
+    savings = pattern_experiments.savings(_read(folder, "long-paths"))
+    for (statement, saved), published in zip(
+        savings.items(), ("in 9 of 10", "fastest"), strict=True
+    ):
+        yield source.direction(statement, published, mean_interval(saved), " generations")
+    faster = next(iter(savings.values())) > 0
+    share = stats.binomtest(int(faster.sum()), len(faster)).proportion_ci()
+    ours = Interval(100 * faster.mean(), 100 * share.low, 100 * share.high)
+    yield _counted(source.beside("Long paths faster than direct", 90, ours, "%"), "9 of 10", faster)
+
+
+def _counted(claim: Claim, published: str, holds: Any) -> Claim:
+    return replace(claim, published=published, ours=f"{holds.sum()} of {holds.size}: {claim.ours}")
+
+
+def _ladder(folder: Path, source: Source) -> Iterator[Claim]:
+    result, matrix = _read(folder, "ladder"), _read(folder, "transitions.h5")["generations"]
+    path, slope = result["targets"][0], pattern_experiments.slope
+    predicted, measured = matrix[path[:-1], path[1:]], result["generations"][0, 1:]
+
+    def trimmed(times: Any) -> Interval:
+        return bootstrap(lambda runs: slope(trimmed_mean(times[:, runs])), times.shape[1])
+
+    yield source.beside("Predicted slope along the ladder", 22.49, trimmed(predicted))
+    yield source.beside("Measured slope", -1.66, trimmed(measured))
+    yield source.direction(
+        "The matrix predicts a rise", "by 22.49", mean_interval(slope(predicted)), " a step"
+    )
+    yield source.direction(
+        "The measured times fall", "by 1.66", mean_interval(-slope(measured)), " a step"
+    )
+
+
+def _early_estimate(folder: Path, source: Source) -> Iterator[Claim]:
+    estimated, measured = (
+        mean_outcomes(_read(folder, f"transitions{end}.h5")) for end in ("-early", "")
+    )
+    estimated, measured = (_apart(times).reshape(len(times), -1) for times in (estimated, measured))
+    correlation = spread_interval(
+        lambda rows: stats.spearmanr(estimated[rows].ravel(), measured[rows].ravel()).statistic,
+        len(measured),
+    )
+    yield source.beside(
+        "Rank correlation of the power law's times with measured ones", np.nan, correlation
+    )
+
+
+def _first_pattern(folder: Path, source: Source) -> Iterator[Claim]:
+    result = _read(folder, "transitions-tissue.h5")
+    matches, names = result["matches"], result.labels("source")
+    gains = _apart(matches - result["native"][None])
+    for sign, verb in ((1, "helps"), (-1, "harms")):
+        chosen = sign * gains[:, ::2].mean(axis=1) > 0
+        effect = mean_interval(sign * gains[chosen, 1::2].sum(axis=0) / max(1, chosen.sum()))
+        statement = f"A first tissue pattern {verb} in some pairs{_held_out(chosen.sum())}"
+        yield source.direction(statement, "yes", effect, " matches")
+    ours = mean_interval(matches[names.index("14"), names.index("7")])
+    yield source.beside("Matches on pattern 7 after pattern 14", 15.92, ours)
+
+
+def _rescues(
+    name: str, published: str, percent: float, folder: Path, source: Source
+) -> Iterator[Claim]:
+    pairs = tissue_experiments.pairs_in(_read(folder, name))
+    title = f"Paths with {name.replace('-', ' ')}"
+    gain = tissue_experiments.gain_on(pairs, "direct")
+    yield source.direction(f"{title} beat direct", "most do", gain, " matches")
+    wins = [pair.scaffolds > pair.direct for pair in pairs]
+    share = bootstrap(lambda some: 100 * np.concatenate([wins[i] for i in some]).mean(), len(wins))
+    yield _counted(
+        source.beside("Those above direct", percent, share, "%"), published, np.concatenate(wins)
+    )
+    gain = tissue_experiments.gain_on(pairs, "alone")
+    yield source.beside("Their gain on the target alone, the control", np.nan, gain, " matches")
+
+
+CLAIMS: list[tuple[str, Callable[..., Any]]] = [
+    ("Fig. 4", _second_pattern),
+    ("Fig. 5", _ratios),
+    ("Fig. 6", _validation),
+    ("Fig. 7", _long_paths),
+    ("Fig. 9", _ladder),
+    ("Eq. 3", _early_estimate),
+    ("Fig. 10", _first_pattern),
+    ("Fig. 12", partial(_rescues, "one-scaffold", "37 of 49", 100 * 37 / 49)),
+    ("Fig. 13", partial(_rescues, "two-scaffolds", "over 65% of 169", 65)),
+]

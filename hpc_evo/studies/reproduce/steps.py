@@ -1,0 +1,82 @@
+"""The papers' experiments, each as the settings of an ordinary command."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hpc_evo.evolution.streams import derived_seed
+from hpc_evo.settings.mapped import DIRECT, UNTRAINED
+
+REPEATS = {"demo": 1, "paper": 5}  # harvests and trainings; a verdict on a method needs five
+#: What the demo changes. At full scale every setting is at its default.
+DEMO: dict[str, dict[str, Any]] = {
+    "harvest": {"populations": 6000, "generations": 1000, "mutation": 0.33, "mutation_rate": 0.01},
+    "denoiser": {"epochs": 3, "batch": 512},
+    "signature": {"parents": 40, "walks": 5},
+    "compare": {"replicates": 5},
+    "harvest-table": {"populations": 100},
+    "denoiser-table": {"epochs": 100, "batch": 512, "learning_rate": 3e-4},
+    "bottleneck-table": {"epochs": 20, "learning_rate": 0.025},
+    "signature-table": {"walks": 200},
+    "transitions": {"patterns": 16, "replicates": 10},
+    "transitions-early": {"patterns": 16},
+    "validation": {"candidates": 60, "replicates": 10},
+    "long-paths": {"replicates": 10},
+    "ladder": {"replicates": 20},
+    "transitions-tissue": {"updates": 400, "replicates": 4},
+    "one-scaffold": {"candidates": 4, "replicates": 3},
+    "two-scaffolds": {"candidates": 2, "replicates": 2},
+}
+
+
+class Step(NamedTuple):
+    out: Path
+    study: str
+    values: dict[str, Any]
+    needs: tuple[Path, ...] = ()
+    phase: str = "report"
+
+
+def _automap(folder: Path) -> Iterator[Step]:
+    for problem, suffix, kinds in (
+        ("scrabble", "", ["denoiser"]),
+        ("table", "-table", ["denoiser", "bottleneck"]),
+    ):
+        harvest = folder / f"harvest{suffix}.h5"
+        yield Step(harvest, "harvest", {"problem": problem}, phase="harvests")
+        maps = [folder / f"{kind}{suffix}.h5" for kind in kinds]
+        for kind, out in zip(kinds, maps, strict=True):
+            yield Step(out, "train", {"data": str(harvest), "map": kind}, (harvest,), "training")
+        learned = (DIRECT, *map(str, maps))
+        walks = {"data": str(harvest), "maps": learned}
+        yield Step(folder / f"signature{suffix}.h5", "signature", walks, tuple(maps))
+        controlled = {"maps": (*learned, f"{UNTRAINED}{maps[0]}")}
+        yield Step(folder / f"compare{suffix}.h5", "compare", controlled, tuple(maps))
+
+
+def _scaffolding(folder: Path) -> Iterator[Step]:
+    for problem, suffix, experiments in (
+        ("pattern", "", ("validation", "long-paths", "ladder")),
+        ("tissue", "-tissue", ("one-scaffold", "two-scaffolds")),
+    ):
+        matrix = folder / f"transitions{suffix}.h5"
+        yield Step(matrix, "transitions", {"problem": problem})
+        for name in experiments:
+            values = {"experiment": name, "transitions": str(matrix)}
+            yield Step(folder / name, "scaffolds", values, (matrix,))
+
+
+def steps(folder: Path, scale: str, seed: int) -> Iterator[Step]:
+    seeded = [
+        (step, derived_seed(seed, "repeat", number))
+        for number in range(1, REPEATS[scale] + 1)
+        for step in _automap(folder / "automap" / f"repeat-{number}")
+    ]
+    seeded += [(step, seed) for step in _scaffolding(folder / "scaffolding")]
+    # With the matrix's seed, these runs would be the first generations of those that judge them.
+    early = folder / "scaffolding" / "transitions-early.h5"
+    short_runs = Step(early, "transitions", {"horizon": 300, "replicates": 10})
+    seeded.append((short_runs, derived_seed(seed, "early")))
+    for step, own_seed in seeded:
+        smaller = DEMO.get(step.out.stem, {}) if scale == "demo" else {}
+        yield step._replace(values=step.values | smaller | {"seed": own_seed})

@@ -1,0 +1,83 @@
+"""Running the steps into one folder. Each is skipped if it is finished, and resumed if begun."""
+
+import json
+import secrets
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from hpc_evo import stopping, text
+from hpc_evo.errors import InputError
+from hpc_evo.farm.job import DryRunEnded, Job
+from hpc_evo.results.create import write_text
+from hpc_evo.results.lock import locked
+from hpc_evo.results.reader import Result
+from hpc_evo.settings.reproduction import INDEX, PHASES, ReproduceSettings
+from hpc_evo.studies.catalogue import STUDIES, run_settings
+from hpc_evo.studies.reproduce.steps import Step, steps
+from hpc_evo.studies.scaffolds.study import NothingQualifies
+from hpc_evo.studies.train import device_for, require_torch
+
+
+def run(given: ReproduceSettings, job: Job) -> Path | None:
+    """Returns the folder, once all is ready for the report."""
+    index = job.part(INDEX).out
+    recorded = _recorded(given, index, job)
+    every = sorted(
+        steps(job.out, given.scale, recorded["seed"]), key=lambda step: PHASES.index(step.phase)
+    )
+    if job.overwrite or not all(_is_finished(s.out) for s in every if s.study == "train"):
+        require_torch()  # now, and not after the harvests
+    if not job.dry_run and (job.overwrite or not index.exists()):
+        with locked(index):
+            job.part(INDEX).clear_outdated()
+            write_text(index, json.dumps(recorded, indent=1))
+    for number, step in enumerate(every, 1):
+        if PHASES.index(step.phase) > PHASES.index(given.until):
+            return None
+        stopping.check()
+        if step.out.name == "denoiser.h5":
+            step.values["network"] = given.network or _network(given, every)
+        text.say(f"step {number} of {len(every)}")
+        _take(step, job)
+    return None if job.dry_run else job.out
+
+
+def _recorded(given: ReproduceSettings, index: Path, job: Job) -> dict[str, Any]:
+    seed = secrets.randbelow(2**32) if given.seed is None else given.seed
+    if job.overwrite or not index.exists():
+        command = f"hpc-evo reproduce --scale {given.scale} --seed {seed}"
+        return {"scale": given.scale, "seed": seed, "command": command}
+    recorded = text.read_json(index, "index")
+    for name in ("scale", "seed"):
+        if getattr(given, name) not in (None, recorded[name]):
+            raise InputError(
+                f"{job.out} holds another run: --{name} was {recorded[name]},"
+                f" now {getattr(given, name)}. Choose another --out, or replace it with --overwrite"
+            )
+    return recorded
+
+
+def _is_finished(path: Path) -> bool:
+    return path.is_file() and bool(Result(path).done.all())
+
+
+def _network(given: ReproduceSettings, every: list[Step]) -> str:
+    """That of the first map, so that a later job without a GPU goes on with it."""
+    first = next(step.out for step in every if step.out.name == "denoiser.h5")
+    if first.exists():
+        return str(Result(first).settings["network"])
+    return "paper" if given.scale == "paper" and device_for("auto").type == "cuda" else "compact"
+
+
+def _take(step: Step, job: Job) -> None:
+    if waiting := [path for path in step.needs if job.dry_run and not _is_finished(path)]:
+        print(f"{step.out}\n  can be estimated once {waiting[0].name} is finished")
+        return
+    part = replace(job.part(step.out.relative_to(job.out).as_posix()), overwrite=False)
+    try:
+        with suppress(DryRunEnded):
+            run_settings(step.study, STUDIES[step.study].settings(**step.values), part)
+    except NothingQualifies as finding:
+        text.say(f"{step.out}: {finding}")
