@@ -25,11 +25,16 @@ class Journal:
     """The saved runs of the task that a thread is on. Without a folder it saves nothing."""
 
     def __init__(self) -> None:
-        self.saved = False
-        self.begin_task(None, ())
+        self.begin_batch(None)
+        self.begin_task(())
 
-    def begin_task(self, folder: Path | None, task: tuple[int, ...]) -> None:
-        self.folder, self.task, self.runs = folder, task, 0
+    def begin_batch(self, folder: Path | None) -> None:
+        # One look for a whole batch: on a cluster's file system, each costs a round trip.
+        self.folder, self.has_saves = folder, folder is not None and folder.is_dir()
+        self.saved = False
+
+    def begin_task(self, task: tuple[int, ...]) -> None:
+        self.task, self.runs = task, 0
         self.task_began = self.saved_at = time.monotonic()
 
     def _path(self) -> Path:
@@ -38,7 +43,7 @@ class Journal:
     def begin_run(self, arrays: Arrays) -> int:
         """Restore the next run's arrays in place, and return its generations so far."""
         self.runs, self.run_began = self.runs + 1, time.monotonic()
-        if self.folder is None:
+        if not self.has_saves:
             return 0
         try:
             with np.load(self._path()) as saved:

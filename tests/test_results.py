@@ -120,6 +120,14 @@ def test_replay_notices_a_changed_cell():
     assert "no task" in refusal("replay a.h5 --task source=9,replicate=1")
 
 
+def test_a_trajectory_noted_by_the_kernel_equals_one_observed_step_by_step(monkeypatch):
+    transitions("noted.h5", max_generations=300, record_every=7)
+    monkeypatch.setattr("hpc_evo.studies.target_models._LONGEST_HISTORY", 0)
+    transitions("observed.h5", max_generations=300, record_every=7)
+    assert_same_datasets("noted.h5", "observed.h5")
+    assert len(np.unique(datasets("noted.h5")["trajectory"])) > 8
+
+
 def test_recording_a_trajectory_changes_no_result():
     transitions(max_generations=600)
     transitions("b.h5", max_generations=600, record_every=100)

@@ -56,6 +56,7 @@ class Scratch(NamedTuple):
 class Redraws(NamedTuple):
     hits: AliasTable  # in one genome; see `alias.hit_rate`
     symbols: AliasTable
+    everywhere: bool  # at a rate of 1, each site is hit once, in turn
 
 
 class Steps(NamedTuple):
@@ -157,6 +158,8 @@ def redraw(
     fill(stream, scratch.words, total)
     for hit in range(total):
         site, word = split(scratch.words[hit], rules.length)
+        if how.everywhere:
+            site = uint64(hit % rules.length)
         state.pool[scratch.owners[hit], site] = pick(how.symbols, word)
     return claims
 

@@ -1,14 +1,32 @@
 """Sizes that are arguments in Python and constants in machine code."""
 
-from typing import Any
+from functools import cache
+from typing import Any, TypeVar
 
-from numba import types
+from numba import typeof, types
 from numba.core.typeconv import Conversion
 from numba.extending import models, register_model, typeof_impl
 
 
 class Fixed(int):
     """A size that kernels are compiled for, so that loops unroll. Each value compiles once."""
+
+
+Values = TypeVar("Values", bound=tuple[Any, ...])
+
+
+@cache
+def _with_attributes(kind: type) -> Any:
+    subclass = type(kind.__name__, (kind,), {})
+    typeof_impl.register(subclass, lambda values, _context: values._numba_type_)
+    return subclass
+
+
+def typed_once(values: Values) -> Values:
+    """A named tuple that holds `Fixed` sizes. Numba would work out its type on every call."""
+    copy = _with_attributes(type(values))(*values)
+    copy._numba_type_ = typeof(values)
+    return copy
 
 
 class _FixedType(types.Integer):

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 BATCH_SECONDS = 0.25
 BATCHES_PER_SECOND = 400  # well inside what the master can take
+ENDGAME_BATCHES_PER_SECOND = 2000  # while batches shrink
 BATCH_BYTES = 16 * 2**20
 
 
@@ -18,6 +19,7 @@ class Backlog:
         self.remaining = sum(map(len, self.runs))
         self.workers = workers
         self.batch_seconds = max(BATCH_SECONDS, workers / BATCHES_PER_SECOND)
+        self.shortest_seconds = workers / ENDGAME_BATCHES_PER_SECOND
         self.largest = max(1, BATCH_BYTES // (task_bytes + 64))
         self.timed_tasks, self.timed_seconds = 0.0, 0.0
 
@@ -25,8 +27,9 @@ class Backlog:
         """Enough tasks for a batch's time, by measurement; fewer near the end, to finish level."""
         size = 1
         if self.timed_seconds:
-            timely = math.ceil(self.batch_seconds * self.timed_tasks / self.timed_seconds)
-            size = max(1, min(timely, self.largest, self.remaining // (3 * self.workers)))
+            rate = self.timed_tasks / self.timed_seconds
+            share = max(self.remaining // (3 * self.workers), int(self.shortest_seconds * rate))
+            size = max(1, min(math.ceil(self.batch_seconds * rate), self.largest, share))
         run = self.runs.popleft()
         self.remaining -= len(run)
         self.put_back(run[size:])

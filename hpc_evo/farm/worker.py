@@ -39,11 +39,12 @@ def run_batch(stage: Stage, batch: Batch) -> Outcome:
     layout, began, saving = stage.layout, time.monotonic(), journal()
     rows = layout.empty_rows(len(batch.tasks))
     points = np.unravel_index(np.arange(batch.tasks.start, batch.tasks.stop), layout.task_shape)
-    clocks, stopped, failure, saving.saved = [time.thread_time()], "", "", False
+    clocks, stopped, failure = [time.thread_time()], "", ""
+    saving.begin_batch(batch.checkpoints)
     try:
         for row, point in enumerate(zip(*(axis.tolist() for axis in points), strict=True)):
             stopping.check()
-            saving.begin_task(batch.checkpoints, point)
+            saving.begin_task(point)
             values = stage.run(*point)
             saving.end_task()
             for name, array in rows.items():
@@ -57,14 +58,15 @@ def run_batch(stage: Stage, batch: Batch) -> Outcome:
         failure = str(error)
     except BaseException:  # also SystemExit; as text, since not every exception can be pickled
         failure = traceback.format_exc().rstrip()
-    saving.begin_task(None, ())
+    checkpointed = saving.saved
+    saving.begin_batch(None)
     return Outcome(
         {name: array[: len(clocks) - 1] for name, array in rows.items()},
         np.diff(clocks).astype(np.float32),
         time.monotonic() - began,
         stopped,
         failure,
-        saving.saved,
+        checkpointed,
     )
 
 

@@ -17,7 +17,7 @@ from hpc_evo.errors import JobError, Stopped
 from hpc_evo.evolution import breeding
 from hpc_evo.evolution.alias import alias_table, cutoff, hit_rate, poisson_table
 from hpc_evo.evolution.breeding import Population, Redraws, Rules, Scratch, Steps
-from hpc_evo.evolution.fixed import Fixed
+from hpc_evo.evolution.fixed import Fixed, typed_once
 from hpc_evo.evolution.generations import BEST, Context, Parts, loop_for
 from hpc_evo.evolution.jit import compiled
 from hpc_evo.evolution.pool import aligned_zeros, padded
@@ -76,7 +76,7 @@ class GeneticProblem:
         genome, size = self.encoding.genome, operators.population
         # A word serves as many picks as keep their joint outcomes below 2^32.
         picks = max(1, int(32 / math.log2(max(size, 2))))
-        self.rules = Rules(
+        rules = Rules(
             population=Fixed(size),
             length=Fixed(genome.length),
             room=Fixed(room_for(genome)),
@@ -86,6 +86,7 @@ class GeneticProblem:
             crossover_cutoff=np.uint64(cutoff(operators.crossover)),
             mutation_cutoff=np.uint64(cutoff(operators.mutation)),
         )
+        self.rules = typed_once(rules)
         self.own_mutation = definition.mutate if genome is definition.genome else None
         self.in_python = definition.compiled is False or self.encoding.in_python
         self.loop = loop_for(self._parts(self._choose_mutation()))
@@ -100,8 +101,10 @@ class GeneticProblem:
         if self.own_mutation:
             return breeding.set_aside
         if isinstance(genome, Categories):
+            everywhere = operators.mutation_rate == 1
             hits = poisson_table(hit_rate(operators.mutation_rate) * genome.length)
-            self.how = Redraws(hits, alias_table(genome.weights))
+            hits = alias_table([1], genome.length) if everywhere else hits
+            self.how = Redraws(hits, alias_table(genome.weights), everywhere)
             self.most_hits *= int(hits[:, 1].max())
             return breeding.redraw
         rate, sigma = np.uint64(cutoff(operators.mutation_rate)), genome.unit * operators.sigma

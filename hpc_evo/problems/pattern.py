@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpc_evo.evolution.alias import alias_table, hit_rate, poisson_table
-from hpc_evo.evolution.fixed import Fixed
+from hpc_evo.evolution.fixed import Fixed, typed_once
 from hpc_evo.evolution.pool import WIDTH, aligned_zeros, padded
 from hpc_evo.evolution.streams import Stream, word_buffer
 from hpc_evo.problems import pattern_kernel as kernel
 from hpc_evo.problems.pattern_kernel import Goal, Population, Rules, Scratch
 
 ACTIONS = 5  # increment; copy from the left, right, upper or lower neighbour
+_NO_HISTORY = np.zeros(0, np.int16)
 
 
 class PatternProblem:
@@ -36,7 +37,7 @@ class PatternProblem:
         self.dtype = np.uint8 if max(commands, genome_length) < 256 else np.uint16
         changed, weights = _changes(self.ranges)
         segment = padded(genome_length, kernel.SEGMENTS * kernel.UNROLL) // kernel.SEGMENTS
-        self.rules = Rules(
+        rules = Rules(
             steps=_steps(grid_size),
             changed=changed.astype(self.dtype),
             changes=alias_table(weights),
@@ -49,6 +50,7 @@ class PatternProblem:
             turn=-(-(2**16) // colours),
             threshold=threshold,
         )
+        self.rules = typed_once(rules)
         self.most_hits = int(self.rules.hits[:, 1].max())
         self.scored = np.packbits(
             np.arange(self.rules.grid_room) < grid_size**2, bitorder="little"
@@ -69,7 +71,12 @@ class PatternProblem:
         return state
 
     def advance(
-        self, state: Population, stream: Stream, generations: int, target: Any = None
+        self,
+        state: Population,
+        stream: Stream,
+        generations: int,
+        target: Any = None,
+        history: NDArray[np.int16] = _NO_HISTORY,
     ) -> int:
         size = self.rules.population
         scratch = Scratch(
@@ -82,7 +89,7 @@ class PatternProblem:
         turned = np.zeros(len(self.scored) * WIDTH, np.uint16)
         turned[: target.size] = (target.ravel().astype(int) - self.colours) * self.rules.turn
         goal = Goal(turned, self.scored)
-        return kernel.evolve(self.rules, state, scratch, goal, stream, generations)
+        return kernel.evolve(self.rules, state, scratch, goal, stream, generations, history)
 
     def observe(self, state: Population, target: Any = None) -> dict[str, Any]:
         matches = state.members[: self.rules.population] >> kernel.MATCHES_BIT

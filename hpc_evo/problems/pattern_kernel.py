@@ -185,15 +185,26 @@ def found(rules: Rules, state: Population, stream: Stream) -> None:
 
 @kernel
 def evolve(
-    rules: Rules, state: Population, scratch: Scratch, goal: Goal, stream: Stream, limit: int
+    rules: Rules,
+    state: Population,
+    scratch: Scratch,
+    goal: Goal,
+    stream: Stream,
+    limit: int,
+    history: Any,
 ) -> int:
-    """Score against `goal`, breed until it is reached or `limit`, and count the generations."""
+    """Score against `goal`, breed until it is reached or `limit`, and count the generations.
+
+    Unless it is empty, `history` gets the best matches of this generation and of each one bred.
+    """
     pool, members = state
     for i in range(rules.population):
         members[i] = _score(rules, goal, pool, members[i] & SLOT_MASK)
-    for generation in range(limit):
+    for generation in range(limit + 1):
         best = _best_matches(rules, members)
-        if best >= rules.threshold:
+        if len(history):
+            history[generation] = best
+        if best >= rules.threshold or generation == limit:
             return generation
         _select(rules, members, scratch, stream, best)
         _breed(rules, state, scratch, goal, stream)

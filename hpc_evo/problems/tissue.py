@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpc_evo.evolution.alias import cutoff, hit_rate, poisson_table
-from hpc_evo.evolution.fixed import Fixed
+from hpc_evo.evolution.fixed import Fixed, typed_once
 from hpc_evo.evolution.pool import aligned_zeros
 from hpc_evo.evolution.streams import Stream, word_buffer
 from hpc_evo.problems import tissue_kernel as kernel
@@ -43,7 +43,7 @@ class TissueProblem:
             population,
             gates != "deterministic",
         )
-        self.rules = Rules(
+        rules = Rules(
             wiring=Wiring(bits, Fixed(len(bits)), int(gates != "probabilistic"), int(self.chancy)),
             steps=steps,
             brain_updates=Fixed(brain_updates),
@@ -52,6 +52,7 @@ class TissueProblem:
             deletion_cutoff=np.uint64(cutoff(deletion_rate)),
             hits=poisson_table(hit_rate(mutation_rate) * kernel.BLOCK),
         )
+        self.rules = typed_once(rules)
         self.state_bytes = 2 * population * kernel.ROOM
         visits = births * (steps * brain_updates + 50)
         self.stride = 1 + (300_000 if self.chancy else 1_500_000) // visits

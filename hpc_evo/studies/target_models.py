@@ -12,6 +12,7 @@ import numpy as np
 from hpc_evo.errors import InputError
 from hpc_evo.evolution.streams import Stream, open_stream
 from hpc_evo.problems import own, tissue
+from hpc_evo.problems.contract import run
 from hpc_evo.problems.genetic import GeneticProblem
 from hpc_evo.problems.pattern import PatternProblem
 from hpc_evo.problems.pattern_file import Patterns, built_in_patterns, read_patterns
@@ -23,6 +24,8 @@ from hpc_evo.settings.base import OWN
 from hpc_evo.settings.targets import MOST_PATTERNS
 from hpc_evo.stats.designs import interpolate
 from hpc_evo.studies.genetic import operators_of
+
+_LONGEST_HISTORY = 10**7
 
 
 class TargetModel(ABC):
@@ -42,6 +45,16 @@ class TargetModel(ABC):
     @abstractmethod
     def leg(self, state: Any, target: Any, bred: int, budget: int) -> Rows:
         """What a run on one target came to."""
+
+    def follow(self, state: Any, stream: Stream, target: Any, at: range, scores: Any) -> int:
+        """Evolve, noting the best score at those generations; return how many were bred."""
+        bred = 0
+        for index, generation in enumerate(at):
+            bred += run(self.problem, state, stream, generation - bred, target)
+            if bred < generation:
+                break
+            scores[index] = self.problem.observe(state, target)[self.followed]
+        return bred
 
     def axes(self) -> dict[str, Any]:
         return {}
@@ -108,6 +121,16 @@ class PatternModel(TargetModel):
                 f"--threshold is {settings.threshold}, but the grid has {size**2} cells"
             )
         return replace(settings, threshold=math.ceil(settings.threshold))
+
+    def follow(self, state: Any, stream: Stream, target: Any, at: range, scores: Any) -> int:
+        """A generation costs far less than a call, so the kernel notes them all, if they fit."""
+        if at[-1] > _LONGEST_HISTORY:
+            return super().follow(state, stream, target, at, scores)
+        history = np.empty(at[-1] + 1, np.int16)
+        bred = run(self.problem, state, stream, at[-1], target, history)
+        noted = history[: bred + 1 : at.step]
+        scores[: len(noted)] = noted
+        return bred
 
     def leg_datasets(self, *axes: str) -> dict[str, Dataset]:
         return _timed_datasets(*axes)

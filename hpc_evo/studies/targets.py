@@ -106,16 +106,10 @@ class TargetStage(Stage):
 
     def run_leg(self, state: Any, stream: Stream, target: Any, budget: int) -> Rows:
         """Evolve a population toward one target."""
-        problem, bred, trajectory = (
-            self.problem,
-            0,
-            np.full(len(self.checkpoints), self.model.trajectory.blank),
-        )
-        for index, checkpoint in enumerate(self.checkpoints):
-            bred += run(problem, state, stream, min(checkpoint, budget) - bred, target)
-            if bred < checkpoint:
-                break
-            trajectory[index] = problem.observe(state, target)[self.model.followed]
-        bred += run(problem, state, stream, budget - bred, target)
+        trajectory, bred = np.full(len(self.checkpoints), self.model.trajectory.blank), 0
+        if self.checkpoints:
+            reachable = self.checkpoints[: budget // self.checkpoints.step + 1]
+            bred = self.model.follow(state, stream, target, reachable, trajectory)
+        bred += run(self.problem, state, stream, budget - bred, target)
         rows = self.model.leg(state, target, bred, budget)
         return rows | ({"trajectory": trajectory} if self.checkpoints else {})

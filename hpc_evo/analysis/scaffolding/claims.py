@@ -20,6 +20,9 @@ from hpc_evo.results.reader import Result
 from hpc_evo.stats.detours import detour_ratios, summarise_ratios, trimmed_mean
 from hpc_evo.stats.intervals import Interval, bootstrap, mean_interval, spread_interval
 
+CHOSEN = 10
+_HELD_OUT = f" (the likeliest {CHOSEN}, judged on other runs)"
+
 
 def _read(folder: Path, name: str) -> Result:
     return Result(folder / (name if name.endswith(".h5") else f"{name}/validation.h5")).require()
@@ -28,10 +31,6 @@ def _read(folder: Path, name: str) -> Result:
 def _apart(matrix: Any) -> Any:
     """[pair, ...] without the diagonal."""
     return matrix[~np.eye(len(matrix), dtype=bool)]
-
-
-def _held_out(count: int) -> str:
-    return f" ({count:,} chosen, and judged on other runs)"
 
 
 def _second_pattern(folder: Path, source: Source) -> Iterator[Claim]:
@@ -53,13 +52,10 @@ def _ratios(folder: Path, source: Source) -> Iterator[Claim]:
     yield source.beside("Its standard deviation", 0.6476, sd)
 
     choosing, judging = times[..., ::2].mean(axis=-1), times[..., 1::2]
-    weights, count = np.zeros(choosing.shape), 0
-    for start in range(len(choosing)):
-        shorter = detour_ratios(choosing, start) < 1  # [X, B]
-        weights[start] += shorter.sum(axis=0) - shorter.sum(axis=1)
-        weights, count = weights - shorter, count + int(shorter.sum())
-    saved = mean_interval(np.tensordot(weights, judging, 2) / max(count, 1))
-    statement = f"Some detours are faster than direct{_held_out(count)}"
+    ratios = np.array([detour_ratios(choosing, start) for start in range(len(choosing))])
+    a, x, b = np.unravel_index(np.argsort(ratios, axis=None)[:CHOSEN], ratios.shape)
+    saved = mean_interval((judging[a, b] - judging[a, x] - judging[x, b]).mean(axis=0))
+    statement = f"Some detours are faster than direct{_HELD_OUT}"
     yield source.direction(statement, "a few", saved, " generations")
 
 
@@ -137,9 +133,9 @@ def _first_pattern(folder: Path, source: Source) -> Iterator[Claim]:
     matches, names = result["matches"], result.labels("source")
     gains = _apart(matches - result["native"][None])
     for sign, verb in ((1, "helps"), (-1, "harms")):
-        chosen = sign * gains[:, ::2].mean(axis=1) > 0
-        effect = mean_interval(sign * gains[chosen, 1::2].sum(axis=0) / max(1, chosen.sum()))
-        statement = f"A first tissue pattern {verb} in some pairs{_held_out(chosen.sum())}"
+        chosen = np.argsort(-sign * gains[:, ::2].mean(axis=1), kind="stable")[:CHOSEN]
+        effect = mean_interval(sign * gains[chosen, 1::2].mean(axis=0))
+        statement = f"A first tissue pattern {verb} in some pairs{_HELD_OUT}"
         yield source.direction(statement, "yes", effect, " matches")
     ours = mean_interval(matches[names.index("14"), names.index("7")])
     yield source.beside("Matches on pattern 7 after pattern 14", 15.92, ours)
