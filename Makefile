@@ -23,6 +23,7 @@ lint: .venv/.development
 	$(BIN)/lint-imports
 
 benchmarks: .venv/.development
+	$(INSTALL) ".[benchmarks]"
 	$(BIN)/python benchmarks/run.py
 
 $(BIN)/python:

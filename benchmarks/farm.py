@@ -1,7 +1,9 @@
 """Start-up, memory, and the gain from a second core."""
 
+import os
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 from harness import Line, command, timed_process, versus
 
@@ -9,7 +11,9 @@ TINY = "transitions --patterns 3 --replicates 2"
 
 
 def startup() -> Iterator[Line]:
-    command(TINY)
+    os.environ["HPC_EVO_CACHE"] = str(Path("cache").absolute())
+    for line in (TINY, "harvest --populations 2", "paths --problem tissue --path 1 --updates 9"):
+        yield Line(f"cold start, `{line}`", f"{command(line).seconds:.1f} s")
     tiny = command(TINY)
     yield Line("tiny run, warm cache", f"{tiny.seconds:.2f} s")
     yield Line("tiny run, 2 ranks", f"{command(TINY, ranks=2).seconds:.2f} s")

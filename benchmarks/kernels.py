@@ -1,10 +1,12 @@
 """Each model through its command on one core, against the yardstick on the same work."""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import yardstick
+from floors import over_floor
 from harness import Line, command, seconds_each, versus
 
 
@@ -19,26 +21,32 @@ def pattern() -> Iterator[Line]:
     yardstick.pattern_path(targets[:2], 0, 1)
     baseline = seconds_each(lambda: yardstick.pattern_path(targets[:10], 1, 100_000).sum())
     yield versus("pattern generation, random patterns", run.seconds / generations, baseline)
+    yield over_floor("pattern", run.seconds / generations)
+
+
+@cache
+def scrabble_seconds() -> float:
+    command("harvest --populations 1 --generations 1")
+    return command("harvest --populations 700").seconds / (700 * 40_000)
+
+
+@cache
+def table_seconds() -> float:
+    line = "compare --problem table --maps direct"
+    command(f"{line} --generations 1")
+    return command(f"{line} --replicates 200").seconds / (200 * 5000)
 
 
 def scrabble() -> Iterator[Line]:
-    from naive import deap_ga
-
-    command("harvest --populations 1 --generations 1")
-    ours = command("harvest --populations 500").seconds / (500 * 40_000)
     baseline = yardstick.microseconds_per_generation("scrabble") * 1e-6
-    yield versus("Scrabble harvest generation", ours, baseline)
-    words = deap_ga.built_in_words()
-    baseline = seconds_each(lambda: deap_ga.scrabble(words, 10_000) and 10_000)
-    yield versus("Scrabble harvest generation", ours, baseline, "DEAP")
+    yield versus("Scrabble harvest generation", scrabble_seconds(), baseline)
+    yield over_floor("scrabble", scrabble_seconds())
 
 
 def table() -> Iterator[Line]:
-    line = "compare --problem table --maps direct"
-    command(f"{line} --generations 1")
-    ours = command(f"{line} --replicates 200").seconds / (200 * 5000)
     baseline = yardstick.microseconds_per_generation("table") * 1e-6
-    yield versus("table response generation, direct", ours, baseline)
+    yield versus("table response generation, direct", table_seconds(), baseline)
+    yield over_floor("table", table_seconds())
 
 
 def tissue() -> Iterator[Line]:
@@ -51,7 +59,7 @@ def tissue() -> Iterator[Line]:
     runs = [(target, 3000, seed) for seed in (1, 2) for target in targets]
     baseline = seconds_each(lambda: sum(3000 for run in runs if yardstick.tissue_run(*run) >= 0))
     for title, options, replicates in (
-        ("tissue update", "", 60),
+        ("tissue update", "", 100),
         ("tissue update, mutation rate 0.005", "--mutation-rate 0.005", 10),
         ("tissue update, probabilistic gates", "--gates probabilistic", 1),
     ):
@@ -60,3 +68,5 @@ def tissue() -> Iterator[Line]:
         seconds = command(f"{line} --updates 3000 --replicates {replicates}").seconds
         name = "yardstick at the defaults" if options else "yardstick"
         yield versus(title, seconds / (9000 * replicates), baseline, name)
+        if not options:
+            yield over_floor("tissue", seconds / (9000 * replicates))

@@ -1,8 +1,8 @@
-"""A user's problem (examples/hiff.py), against a loop written for it by hand, and DEAP."""
+"""A user's problem (examples/hiff.py), against a loop written for it by hand."""
 
-import random
 import runpy
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -45,28 +45,19 @@ def by_hand(fitness, order, generations):
     return generations
 
 
-def own_problem() -> Iterator[Line]:
-    from deap import tools
-    from naive import deap_ga
+@cache
+def hiff_seconds(compiled: bool = True) -> float:
+    file, populations = (EXAMPLE, 400) if compiled else (Path("plain.py"), 3)
+    if not compiled:
+        file.write_text(EXAMPLE.read_text().replace(",))", ",), compiled=False)"))
+    command(f"harvest --problem {file} --generations 1 --populations 1")
+    line = f"harvest --problem {file} --generations {GENERATIONS} --populations {populations}"
+    return command(line).seconds / (populations * GENERATIONS)
 
+
+def own_problem() -> Iterator[Line]:
     problem = runpy.run_path(str(EXAMPLE))["problem"]
     fitness, order = njit(problem.fitness), problem.data[0]
     by_hand(fitness, order, 1)
     hand = seconds_each(lambda: by_hand(fitness, order, 50 * GENERATIONS))
-
-    def in_deap() -> int:
-        genomes = [random.choices((0, 1), k=128) for _ in range(100)]
-        score = lambda bits: problem.fitness(np.array(bits), order)  # noqa: E731
-        deap_ga.evolve(genomes, score, lambda x: tools.mutFlipBit(x, 1 / 128), 3, 0.5, 0.5, 500)
-        return 500
-
-    deap = seconds_each(in_deap)
-    Path("plain.py").write_text(EXAMPLE.read_text().replace(",))", ",), compiled=False)"))
-    line = f"harvest --generations {GENERATIONS} --problem"
-    command(f"{line} {EXAMPLE} --populations 1")
-    ours = command(f"{line} {EXAMPLE} --populations 400").seconds / (400 * GENERATIONS)
-    yield versus("HIFF generation, compiled", ours, hand, "a loop by hand")
-    yield versus("HIFF generation, compiled", ours, deap, "DEAP")
-    command("harvest --generations 1 --problem plain.py --populations 1")
-    ours = command(f"{line} plain.py --populations 3").seconds / (3 * GENERATIONS)
-    yield versus("HIFF generation, plain Python", ours, deap, "DEAP")
+    yield versus("HIFF generation", hiff_seconds(), hand, "a Numba loop by hand")

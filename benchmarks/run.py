@@ -14,6 +14,8 @@ import farm
 import kernels
 import maps
 import own
+import peers
+import scale
 import search
 
 BENCHMARKS = {
@@ -24,6 +26,8 @@ BENCHMARKS = {
         kernels.table,
         kernels.tissue,
         own.own_problem,
+        peers.deap,
+        peers.evosax,
         search.path_search,
         search.planted_gain,
         maps.denoiser,
@@ -31,6 +35,8 @@ BENCHMARKS = {
         maps.gpu,
         farm.startup,
         farm.scaling,
+        scale.master,
+        scale.tiny_tasks,
     )
 }
 

@@ -44,9 +44,9 @@ def tiny_tasks() -> Iterator[Line]:
     ):
         _, (meter,) = sleepers(f"--tasks 1000000 {options}", ranks)
         yield Line(f"a million empty tasks, {title}", short(meter["run"][1]))
-    small, large = (sleepers(f"--tasks {tasks} --width 1000")[0] for tasks in (20_000, 200_000))
+    small, large = (sleepers(f"--tasks {tasks} --width 1000")[0] for tasks in (100_000, 400_000))
     sizes = f"{small.megabytes:.0f} MB, {large.megabytes:.0f} MB"
-    yield Line("master's memory for 0.16 GB and 1.6 GB of results", sizes)
+    yield Line("master's memory for 0.8 GB and 3.2 GB of results", sizes)
 
 
 if __name__ == "__main__":

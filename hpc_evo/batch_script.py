@@ -1,7 +1,17 @@
-"""What rank 0 tells the Slurm script around it, which decides whether to requeue."""
+"""What passes between rank 0 and the Slurm script around it, which decides whether to requeue."""
 
+import math
 import os
 from contextlib import suppress
+
+
+def deadline() -> float:
+    """When to save and exit, in seconds since the epoch."""
+    return float(os.environ.get("HPC_EVO_DEADLINE", math.inf))
+
+
+def is_requeued() -> bool:
+    return int(os.environ.get("SLURM_RESTART_COUNT", 0)) > 0
 
 
 def report(event: str) -> None:

@@ -5,6 +5,9 @@ ACCOUNT=
 PARTITION=
 GPU_PARTITION=
 
+# What reproduce.sh asks for to train. Leave it empty on a cluster without GPUs.
+GPU_REQUEST=--gres=gpu:1
+
 # Modules and environment, for example:
 #   module load python/3.12 openmpi/4.1
 #   export HPC_EVO_CACHE=/scratch/$USER/hpc_evo-cache

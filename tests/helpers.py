@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,7 +15,8 @@ import numpy as np
 import psutil
 
 from hpc_evo.errors import InputError
-from hpc_evo.results.reader import Result
+from hpc_evo.results.reader import Result, result_files
+from hpc_evo.results.record import digest
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
@@ -68,6 +70,29 @@ def started(line, ranks=0, env=None):
         process.wait()
 
 
+def install(origin, folder):
+    """Into FOLDER/site, from a wheel or a git URL. Returns the environment that finds it there."""
+
+    def call(*words):
+        subprocess.run(list(map(str, words)), check=True, timeout=300, cwd=folder)
+
+    litter = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__", "*.h5", "figures")
+    source = folder / "source"
+    shutil.copytree(ROOT, source, symlinks=True, ignore=litter)
+    if origin == "wheel":
+        call(sys.executable, "-m", "build", "--no-isolation", "--outdir", "dist", source)
+        (package,) = folder.glob("dist/*.whl")
+    else:
+        git = ("git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.org")
+        for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "test"]):
+            call(*git, *step)
+        package = f"git+{source.as_uri()}"
+    options = ["-q", "--no-deps", "--no-index", "--no-build-isolation", "--target", "site"]
+    call(sys.executable, "-m", "pip", "install", *options, package)
+    shutil.rmtree(source)
+    return os.environ | {"PYTHONPATH": str(folder / "site")}
+
+
 def rank_process(launcher, rank):
     for child in launcher.children(recursive=True):
         known = child.environ()
@@ -107,3 +132,18 @@ def assert_near_reference(sample, mean, sd, count):
 def assert_same_mean(sample, other):
     error = np.sqrt(np.var(sample) / len(sample) + np.var(other) / len(other))
     assert abs(np.mean(sample) - np.mean(other)) <= 4 * error
+
+
+def fingerprints(folder):
+    """A hash of every array that the product reads from each result file, with its settings."""
+    found = {}
+    for path in result_files(folder):
+        result = Result(path)
+        groups = ["inputs", *["weights", "untrained"] * (result.record.study == "train")]
+        arrays = [array for group in groups for array in result.group(group).values()]
+        found[path.relative_to(folder).as_posix()] = [
+            result.content_hash,
+            digest(*arrays),
+            result.settings,
+        ]
+    return found

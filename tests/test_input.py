@@ -1,5 +1,8 @@
 """Pattern files, job files and flags, as people write them."""
 
+import json
+import re
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +16,10 @@ from hpc_evo.cli.app import run_command
 from hpc_evo.cli.job_file import read_job_file
 from hpc_evo.errors import InputError
 from hpc_evo.problems.pattern_file import built_in_patterns, read_patterns
+from hpc_evo.problems.word_list import read_words
 from hpc_evo.results.reader import Result
 from hpc_evo.settings.running import Running
-from hpc_evo.settings.targets import TransitionsSettings
+from hpc_evo.settings.targets import PathsSettings, TransitionsSettings
 from hpc_evo.studies.catalogue import STUDIES
 
 SYMBOLS = {str(colour): colour for colour in range(5)}
@@ -63,6 +67,49 @@ def test_a_pattern_file_reads_the_same_however_it_was_saved(
 def test_a_malformed_pattern_file_is_refused_with_its_line(text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+PIECES = [
+    *"0123459 ,;\t\n\n\r#\"'=[].-e\ufeff\x0c\u2028é²",
+    "01\n10\n\n",
+    "word",
+    "1e999",
+    "nan",
+    "true",
+]
+KEYS = ["seed", "patterns", "Mutation-Rate", "path", "out", "dry_run", "time_limit", "gates"]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=400)
+@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join), st.sampled_from(KEYS))
+def test_any_text_is_read_or_refused_by_each_parser(text, key):
+    with suppress(InputError):
+        names, grids = read(text)
+        assert len(set(names)) == len(grids) and grids.shape[1] == grids.shape[2]
+        assert 0 <= grids.min() <= grids.max() <= 4
+    with suppress(InputError):
+        words = read_words(Path("p.txt"), 3).words.tobytes().decode()
+        assert re.fullmatch(r"([a-z]{1,3}\n)+", words)
+    for value in (text, json.dumps(text), f"[{text}]"):
+        Path("j.toml").write_text(f"{key} = {value}", "utf-8")
+        with suppress(InputError):
+            assert len(read_job_file(Path("j.toml"), "paths", PathsSettings, Running)) == 1
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=100)
+@given(
+    count=st.integers(1, 10**6),
+    rate=st.floats(0, 1),
+    spell=st.sampled_from([str, str.upper, str.title, lambda key: "--" + key.replace("_", "-")]),
+    form=st.sampled_from(["{} = {}", "{}={}  # why", "\t{} = '{}' ", '"{}" = "{}"']),
+    newline=st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
+    start=st.sampled_from(["", "\ufeff", "# My job\n", "\n"]),
+)
+def test_a_job_file_reads_the_same_however_it_was_saved(count, rate, spell, form, newline, start):
+    values = {"max_generations": count, "mutation_rate": rate}
+    lines = [form.format(spell(key), value) for key, value in values.items()]
+    Path("j.toml").write_bytes((start + newline.join(lines)).encode())
+    assert read_job_file(Path("j.toml"), "transitions", TransitionsSettings) == values
 
 
 def test_built_in_patterns_are_distinct_and_keep_their_numbers():

@@ -1,36 +1,19 @@
 """The package, installed outside the checkout."""
 
-import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-from helpers import ROOT, finished_tasks
+from helpers import finished_tasks, install
 
 
 def call(*words, **options):
     return subprocess.run(list(map(str, words)), check=True, timeout=300, **options)
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_copy_runs(origin):
-    litter = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__", "*.h5")
-    source = shutil.copytree(ROOT, Path("source").absolute(), symlinks=True, ignore=litter)
-    if origin == "wheel":
-        call(sys.executable, "-m", "build", "--no-isolation", "--outdir", "dist", source)
-        (package,) = Path("dist").glob("*.whl")
-    else:
-        git = ("git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.org")
-        for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "test"]):
-            call(*git, *step)
-        package = f"git+{source.as_uri()}"
-    options = ["-q", "--no-deps", "--no-index", "--no-build-isolation", "--target", "site"]
-    call(sys.executable, "-m", "pip", "install", *options, package)
-    shutil.rmtree(source)
-
-    env = os.environ | {"PYTHONPATH": str(Path("site").absolute())}
+def test_a_copy_installed_from_git_runs():
+    """test_reproduce.py runs one from a wheel."""
+    env = install("git", Path.cwd())
     where = "import hpc_evo; print(hpc_evo.__file__)"
     found = call(sys.executable, "-c", where, env=env, capture_output=True, text=True).stdout
     assert found.startswith(env["PYTHONPATH"])

@@ -111,3 +111,13 @@ def test_training_asks_for_a_gpu(slurm):
     record = ended(slurm, slurm("sbatch --parsable slurm/train.sh --epochs 1"))
     assert record["JobState"] == "COMPLETED" and "gpu" in record["TresPerNode"]
     assert Result("results/denoiser.h5").done.all()
+
+
+def test_a_job_that_no_signal_reaches_still_saves_before_its_time_limit(slurm):
+    job = slurm(
+        "sbatch --parsable --ntasks 2 --time 2 --signal CONT@1 --export NONE slurm/harvest.sh"
+    )
+    wait_until(lambda: Path(f"slurm-{job}.out").exists() and "requeu" in log(job))
+    slurm(f"scancel {job}")
+    ended(slurm, job)
+    assert "stopped by the time limit" in log(job) and "requeuing" in log(job)

@@ -35,6 +35,8 @@ def read_job_file(path: Path, command: str, *classes: type[Declared]) -> dict[st
             raise InputError(f"{path}: {key!r} is not a setting of {command}; {hint}")
         if name in values:
             raise InputError(f"{path} sets {name} twice")
+        if value == []:
+            raise InputError(f"{path}: {key} lists no value")
         if (
             name == "path"
             and isinstance(value, list)

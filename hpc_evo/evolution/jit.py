@@ -16,10 +16,17 @@ from numba.core import caching, compiler, serialize, sigutils
 from numba.extending import register_jitable
 
 from hpc_evo import cache
+from hpc_evo.errors import InputError
 from hpc_evo.evolution import fixed, lanes
 from hpc_evo.evolution.fingerprint import fingerprint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+if numba.config.DISABLE_JIT:
+    raise InputError(
+        "the kernels exist only as machine code: unset NUMBA_DISABLE_JIT."
+        " To debug your own fitness function, give its Definition compiled=False"
+    )
 
 _TOOLCHAIN = (sys.version, numba.__version__, llvmlite.__version__, np.__version__)
 

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 BATCH_SECONDS = 0.25
 BATCHES_PER_SECOND = 400  # well inside what the master can take
 ENDGAME_BATCHES_PER_SECOND = 2000  # while batches shrink
-BATCH_BYTES = 16 * 2**20
+BATCH_BYTES = 8 * 2**20
+ROUND_BYTES = 2**28  # a batch from each worker: the master may have to hold them all
 
 
 class Backlog:
@@ -20,7 +21,7 @@ class Backlog:
         self.workers = workers
         self.batch_seconds = max(BATCH_SECONDS, workers / BATCHES_PER_SECOND)
         self.shortest_seconds = workers / ENDGAME_BATCHES_PER_SECOND
-        self.largest = max(1, BATCH_BYTES // (task_bytes + 64))
+        self.largest = max(1, min(BATCH_BYTES, ROUND_BYTES // workers) // (task_bytes + 64))
         self.timed_tasks, self.timed_seconds = 0.0, 0.0
 
     def take(self) -> range:

@@ -85,9 +85,7 @@ class Job:
 
     def run(self, stage: Stage) -> Result:
         """Bring the stage's file to its end, or raise `Stopped`."""
-        at_once = self.ranks.on_this_node if self.ranks else self.workers
-        tasks = stage.layout.task_count
-        check_memory(min(at_once, tasks) * stage.memory + _MASTER_BYTES_PER_TASK * tasks)
+        self.check_memory(stage)
         # A finished file needs no lock, so it may lie in a folder that is read-only.
         old = self.resumable(stage.record, stage.settings)
         done = None if old is None else _finished(old, stage)
@@ -101,6 +99,11 @@ class Job:
             with suppress(*[JobError] * self.record_failures):
                 stage.compile()
             return self._compute(stage, self._prepared(stage, old))
+
+    def check_memory(self, stage: Stage) -> None:
+        at_once = self.ranks.on_this_node if self.ranks else self.workers
+        tasks = stage.layout.task_count
+        check_memory(min(at_once, tasks) * stage.memory + _MASTER_BYTES_PER_TASK * tasks)
 
     def end_if_dry(self, estimated: Callable[[], str]) -> None:
         """Call where the work would begin."""

@@ -76,8 +76,11 @@ def as_master(master: Callable[[Ranks | None], int]) -> int:
         raise
     from mpi4py.futures import MPICommExecutor
 
-    status, neighbours = 0, mpi.COMM_WORLD.Split_type(mpi.COMM_TYPE_SHARED).size
-    with MPICommExecutor(mpi.COMM_WORLD) as executor:
+    node = mpi.COMM_WORLD.Split_type(mpi.COMM_TYPE_SHARED)
+    status, neighbours = 0, node.size
+    node.Free()
+    # Without pkl5, a message above 2 GiB fails on libraries before MPI 4.
+    with MPICommExecutor(mpi.COMM_WORLD, use_pkl5=True) as executor:
         if executor is not None:
             ranks = Ranks(cast(Executor, executor), started.size - 1, library_name(mpi), neighbours)
             status = master(ranks)
@@ -99,6 +102,8 @@ def _join(started: Launch) -> Any:
         with warnings.catch_warnings(action="ignore"):  # each rank would warn of a mismatch
             mpi.Init_thread(mpi.THREAD_MULTIPLE)
         stopping.catch_signals()  # some libraries install their own handlers
+        if mpi.Query_thread() < mpi.THREAD_SERIALIZED:
+            raise InputError(f"this build of {library_name(mpi)} has no support for threads")
         if mpi.COMM_WORLD.size == started.size:
             return mpi
     raise InputError(

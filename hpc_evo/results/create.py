@@ -1,9 +1,10 @@
 """Making a result file: whole under a temporary name, then renamed into place."""
 
+import errno
 import os
 import shutil
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -53,7 +54,7 @@ def drafted(path: Path, size: int) -> Iterator[Path]:
         with draft.open("wb") as trial:
             trial.truncate(size)
             if hasattr(os, "posix_fallocate"):
-                os.posix_fallocate(trial.fileno(), 0, size)
+                _if_supported(os.posix_fallocate, trial.fileno(), 0, size)
         yield draft
         _sync(draft)
         if path.exists():
@@ -78,10 +79,19 @@ def write_failure(path: Path, error: Exception) -> JobError:
     return JobError(f"cannot write {path}: {os.strerror(number) if number else error}")
 
 
+def _if_supported(call: Callable[..., None], *arguments: int) -> None:
+    """POSIX lets a file system decline to reserve space, or to sync a folder."""
+    try:
+        call(*arguments)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.EOPNOTSUPP):
+            raise
+
+
 def _sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        _if_supported(os.fsync, descriptor)
     finally:
         os.close(descriptor)
 

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hpc_evo.errors import InputError
 from hpc_evo.results.create import write_failure
 from hpc_evo.results.layout import FAILED, SUCCEEDED, Box, Layout, Rows, boxes
 from hpc_evo.results.provenance import LaunchLog
@@ -38,6 +39,11 @@ class Writer:
                 name: _Place(file[name].id.get_offset(), file[name].shape, file[name].dtype)
                 for name in [*layout.datasets, "done", _SECONDS, _LAUNCHES]
             }
+        if any(place.offset is None for place in self.places.values()):
+            raise InputError(
+                f"{self.path} has been compressed or chunked, and cannot be resumed in place:"
+                " restore it with `h5repack -l CONTI -f NONE`"
+            )
         self.log = LaunchLog(result.read(_LAUNCHES), workers, mpi)
         self.uncommitted: list[tuple[Box, int]] = []
         with self._errors():

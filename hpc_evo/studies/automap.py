@@ -162,6 +162,8 @@ class Repeat:
         return replace(read_map(str(trained.path))[0], name=kind)
 
     def run(self, genome: Any) -> None:
+        for stage in (Harvest, Compare):  # now, and not after the tuning
+            self.job.check_memory(stage(self._as(stage.settings_class), self.inputs))
         (direct,) = self._tune("tuning-direct", [DIRECT], genome)
         best, tuning, harvests = DIRECT, direct[0][1], []
         for number in range(1, self.settings.rounds + 1):

@@ -2,7 +2,6 @@
 
 import importlib
 import json
-import os
 import shlex
 import time
 from collections.abc import Mapping, Sequence
@@ -11,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hpc_evo import stopping
+from hpc_evo import batch_script, stopping
 from hpc_evo.errors import InputError, Stopped
 from hpc_evo.farm.launcher import Ranks
 from hpc_evo.settings.base import Settings, flag
@@ -111,7 +110,7 @@ def run_study(
     grid: Grid | None = None,
 ) -> Any:
     """Returns what the study does; None for a dry run or a sweep."""
-    stopping.set_deadline(time.time() + running.seconds())
+    stopping.set_deadline(min(time.time() + running.seconds(), batch_script.deadline()))
     from hpc_evo.farm.crews import usable_cores
     from hpc_evo.farm.folder import Folder
     from hpc_evo.farm.job import DryRunEnded, Job
@@ -125,7 +124,7 @@ def run_study(
         ranks=ranks,
         dry_run=running.dry_run,
         # A requeued job gets its arguments again, and must not throw its own work away.
-        overwrite=running.overwrite and not int(os.environ.get("SLURM_RESTART_COUNT", 0)),
+        overwrite=running.overwrite and not batch_script.is_requeued(),
         record_failures=running.on_error == "record",
     )
     try:

@@ -51,6 +51,8 @@ def run(given: ScaffoldsSettings, job: Job) -> Result:
         if matrix:
             best = matrix.best_scaffolds(questions, settings.intermediates, settings.candidates)
         else:
+            least = {**targets, "paths": as_table([questions[0].via(())])}
+            job.check_memory(ScaffoldPaths(settings, least))  # now, and not after the race
             leaders, parents = race(settings, targets, questions[0], job)
             best = [(questions[0], between) for between in leaders]
         _add_with_controls(plan, best, settings.random_paths)

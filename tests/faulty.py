@@ -1,0 +1,71 @@
+"""Runs a command with a fault built in, and with commits and checkpoints far more frequent.
+
+python tests/faulty.py FAULT COUNT COMMAND ...
+
+At the COUNTth step of creating or committing a file, the process is killed or finds the disk full.
+Each commit is noted in commits.log once it has returned. With NO_LOCKS set, `flock` fails.
+"""
+
+import errno
+import fcntl
+import itertools
+import os
+import signal
+import sys
+
+from hpc_evo import checkpoints, stopping
+
+stopping.catch_signals()
+
+import h5py  # noqa: E402
+
+from hpc_evo.cli.main import main  # noqa: E402
+from hpc_evo.farm import dispatch  # noqa: E402
+from hpc_evo.results import create, writer  # noqa: E402
+
+fault, count = sys.argv.pop(1), int(sys.argv.pop(1))
+steps = itertools.count(1)
+STEPS = {
+    "creating": [(h5py.Group, "create_dataset"), (h5py.File, "close"), (create, "_sync")],
+    "committing": [(writer.Writer, "_put"), (writer.Writer, "commit")],
+    "full": [(writer.Writer, "_put")],
+}
+
+
+def armed(function):
+    def call(*arguments, **options):
+        if next(steps) >= count:
+            if fault == "full":
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            os.kill(os.getpid(), signal.SIGKILL)
+        return function(*arguments, **options)
+
+    return call
+
+
+def noted(commit):
+    def call(self):
+        tasks = sum(len(list(itertools.product(*box))) for box, _ in self.uncommitted)
+        anything = commit(self)
+        with open("commits.log", "a") as log:
+            print(self.path, tasks, file=log)
+        return anything
+
+    return call
+
+
+def no_locks(*_):
+    raise OSError(errno.ENOLCK, os.strerror(errno.ENOLCK))
+
+
+writer.Writer.commit = noted(writer.Writer.commit)
+for owner, name in STEPS.get(fault, []):
+    setattr(owner, name, armed(getattr(owner, name)))
+dispatch.COMMIT_SECONDS, checkpoints.SAVE_SECONDS, checkpoints.WORTH_SAVING_SECONDS = 0.05, 0.1, 0
+if sys.argv[1] == "train":
+    from hpc_evo.studies import train
+
+    train.CHECKPOINT_SECONDS = 0.1
+if os.environ.get("NO_LOCKS"):
+    fcntl.flock = no_locks
+main()
