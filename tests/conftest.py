@@ -1,4 +1,5 @@
 import pytest
+from cluster import slurm  # noqa: F401
 from hypothesis import settings
 
 from hpc_evo import stopping

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from cluster import ended, log, submit
 from helpers import (
     assert_same_datasets,
     finished_tasks,
@@ -15,7 +16,6 @@ from helpers import (
     run,
     wait_until,
 )
-from test_slurm import ended, log, slurm, submit  # noqa: F401
 
 from hpc_evo.cli.app import run_command
 from hpc_evo.errors import InputError
@@ -102,7 +102,7 @@ def test_at_full_scale_five_repeats_have_seeds_of_their_own_and_inputs_come_firs
         assert set(step.needs) <= {earlier.out for earlier in every[:index]}
 
 
-def test_the_slurm_chain_trains_in_a_gpu_job_and_survives_a_requeue(demo, copy, slurm):  # noqa: F811
+def test_the_slurm_chain_trains_in_a_gpu_job_and_survives_a_requeue(demo, copy, slurm):
     run("init .")
     remade = [
         f"automap/repeat-1/{name}.h5" for name in ("harvest", "denoiser-table", "compare-table")

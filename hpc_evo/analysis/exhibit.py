@@ -75,6 +75,7 @@ def save(exhibit: Exhibit, folder: Path) -> list[Path]:
         paths += [folder / f"{exhibit.name}.png", folder / f"{exhibit.name}.pdf"]
         for path in paths:
             exhibit.figure.savefig(path)
+            exhibit.figure.set_layout_engine("none")  # laid out once is enough
     if exhibit.table is not None:
         paths.append(folder / f"{exhibit.name}.csv")
         write_csv(exhibit.table, paths[-1])

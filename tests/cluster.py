@@ -1,0 +1,49 @@
+"""A real two-node Slurm cluster, which .ci/local-slurm starts."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, wait_until
+
+
+@pytest.fixture(scope="session")
+def slurm():
+    in_ci = bool(os.environ.get("CI"))
+    if not in_ci and not (os.geteuid() == 0 and shutil.which("slurmctld", path="/usr/sbin")):
+        pytest.skip("Slurm tests skipped: they need root and Debian's slurm-wlm")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        env = os.environ | {"LOCAL_SLURM_DIR": f"{folder}/slurm"}
+
+        def local_slurm(*words):
+            words = [ROOT / ".ci/local-slurm", *words]
+            return subprocess.run(words, env=env, capture_output=True, text=True, timeout=600)
+
+        def call(line, *more):
+            finished = local_slurm("run", *line.split(), *more)
+            assert finished.returncode == 0, finished.stderr
+            return finished.stdout.strip()
+
+        if (up := local_slurm("up")).returncode:
+            (pytest.fail if in_ci else pytest.skip)(f"Slurm cannot start here: {up.stderr}")
+        yield call
+        local_slurm("down")
+
+
+def submit(slurm, script, arguments, *more):
+    return slurm(f"sbatch --parsable --nodes 2 --ntasks 3 slurm/{script}.sh {arguments}", *more)
+
+
+def ended(slurm, job):
+    """Slurm's record of the job, once it has left the queue."""
+    wait_until(lambda: not slurm("squeue --noheader"), 240)
+    record = slurm(f"scontrol show job {job}").split()
+    return dict(field.split("=", 1) for field in record if "=" in field)
+
+
+def log(job):
+    return Path(f"slurm-{job}.out").read_text()
