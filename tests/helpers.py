@@ -56,6 +56,7 @@ def started(line, ranks=0, env=None):
     process = psutil.Popen(
         command(line, ranks),
         stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,
         env=os.environ | (env or {}),

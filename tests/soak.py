@@ -95,6 +95,8 @@ def soak(kills, seed, jobs=JOBS):
             fault = rng.choice(("master", "creating") if trains else FAULTS)
             if fault == "creating" and out.is_file() and not trains:
                 fault = "committing"
+            elif not out.exists() and rng.random() < 0.5:
+                fault = "creating"
             Path("commits.log").write_text("")
             least = Counter(progress(out))
             if not kill_once(line, fault, rng):

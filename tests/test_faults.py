@@ -43,6 +43,15 @@ def test_a_short_soak():
     assert tally["kills"] == 6
 
 
+def test_what_a_kill_at_the_very_end_leaves_is_tidied(whole):
+    Path("a[1].h5").write_bytes(whole.read_bytes())
+    Path(f".a[1].h5.{'0' * 16}.tasks/more").mkdir(parents=True)
+    for name in (".a[1].h5.lock", ".a[1].h5.draft", ".a[1].h5.notes"):
+        Path(name).touch()
+    run_command(f"{SMALL} --out a[1].h5".split(), None)
+    assert sorted(os.listdir()) == [".a[1].h5.notes", "a[1].h5"]
+
+
 def test_a_disk_that_fills_during_the_run_keeps_what_was_committed(whole):
     errors = refusal(f"tests/faulty.py full 40 {SMALL} --out ours.h5", status=1)
     assert "cannot write ours.h5: No space left" in errors

@@ -133,6 +133,7 @@ def test_flags_override_a_job_file_in_any_spelling():
         ("replicates = 2.5", "not a whole number"),
         ("replicates = true", "replicates"),
         ("seed = 1\nSEED = 2", "sets seed twice"),
+        ("", "sets nothing"),
         ("seed = ", "not valid TOML"),
         ("[transitions]\nseed = 1", "'transitions' is not a setting"),
     ],

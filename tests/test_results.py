@@ -174,5 +174,5 @@ def test_without_locks_a_killed_writer_blocks_no_one(no_locks, elsewhere):
     dead = subprocess.Popen([sys.executable, "-c", ""])
     dead.wait()
     owner = {"host": "other-node" if elsewhere else os.uname().nodename, "pid": dead.pid, "beat": 0}
-    lock.side_file(Path("a.h5")).write_text(json.dumps(owner))
+    lock.lock_of(Path("a.h5")).write_text(json.dumps(owner))
     assert transitions().done.all()

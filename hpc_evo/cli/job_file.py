@@ -25,6 +25,8 @@ def read_job_file(path: Path, command: str, *classes: type[Declared]) -> dict[st
         table = tomllib.loads(read_text(path, "job file"))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
+    if not table:
+        raise InputError(f"{path} sets nothing; for the defaults, leave out --job")
     kinds = {field.name: field.type for declared in classes for field in fields(declared)}
     values = {}
     for key, value in table.items():

@@ -1,7 +1,6 @@
 """A job: runs each stage of a study into its file, resuming whatever is there."""
 
 import secrets
-import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -25,6 +24,7 @@ from hpc_evo.results.create import check_room, copy_results, file_size, new_file
 from hpc_evo.results.lock import locked
 from hpc_evo.results.reader import Result
 from hpc_evo.results.record import Record
+from hpc_evo.results.side_files import checkpoints_of, leftovers, remove_leftovers
 from hpc_evo.results.writer import Writer
 from hpc_evo.settings.base import Settings
 
@@ -90,7 +90,7 @@ class Job:
         old = self.resumable(stage.record, stage.settings)
         done = None if old is None else _finished(old, stage)
         if old is not None and done is not None and done.all():
-            self.note_complete()
+            self.note_complete(old)
             return old
         self.end_if_dry(lambda: estimate(stage, done, self.size))
         if old is None or _must_grow(old, stage):
@@ -123,9 +123,13 @@ class Job:
         with locked(self.out):
             yield self.resumable(record, settings)
 
-    def note_complete(self) -> None:
-        if not self.check_only:
-            text.say(f"{self.out} is complete: nothing to do")
+    def note_complete(self, result: Result) -> None:
+        if self.check_only:
+            return
+        text.say(f"{self.out} is complete: nothing to do")
+        if not self.dry_run and leftovers(self.out):  # its job was killed at the very end
+            with suppress(JobError, OSError), locked(self.out):
+                _tidy(result)
 
     def resumable(self, record: Record, settings: Settings) -> Result | None:
         """The existing file, if it is this same run; any other is refused."""
@@ -162,7 +166,7 @@ class Job:
         crew = f"{self.size} " + ("MPI rank" if self.ranks else "worker") + "s" * (self.size > 1)
         text.say(f"{self.out}: {done.size:,} tasks{resumed}, {crew}, seed {stage.settings.seed}")
         identity = stage.record.identity(stage.settings.free())
-        checkpoints = self.out.absolute().with_name(f".{self.out.name}.{identity[:16]}.tasks")
+        checkpoints = checkpoints_of(self.out, identity)
         mpi = self.ranks.library if self.ranks else "none"
         with (
             closing(Writer(result, stage.layout, self.size, mpi)) as writer,
@@ -172,7 +176,7 @@ class Job:
         if not (done := _finished(result, stage)).all():
             saved = f"{done.sum():,} of {done.size:,} tasks saved in {self.out}"
             raise Stopped(f"{stopping.reason()}, with {saved}")
-        shutil.rmtree(checkpoints, ignore_errors=True)
+        _tidy(result)
         failed = f"; {result.failed.sum():,} tasks failed" * bool(result.failed.any())
         text.say(f"{self.out}: finished in {text.duration(time.monotonic() - began)}{failed}")
         return result
@@ -188,6 +192,11 @@ class Job:
         size = 1 if self.ranks else min(self.workers, stage.layout.task_count)
         with closing(ProcessCrew(size) if size > 1 and stage.in_python else Crew(size)) as own:
             yield [*others, own]
+
+
+def _tidy(result: Result) -> None:
+    if result.done.all():  # it may hold more replicates than this job asked for
+        remove_leftovers(result.path)
 
 
 def _must_grow(result: Result, stage: Stage) -> bool:

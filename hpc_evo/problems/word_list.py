@@ -38,7 +38,7 @@ def _is_word(entry: str) -> bool:
 def _header_rows(top: list[list[str]]) -> int:
     """Titles and column names. In a sorted list, "word" may well be the first entry."""
     for index, (row, following) in enumerate(itertools.pairwise(top[:_MOST_HEADER_ROWS])):
-        if (row[0] in _COLUMN_NAMES and row[0] >= following[0]) or _COLUMN_NAMES & {*row[1:]}:
+        if _COLUMN_NAMES & {*row} and (len(row) > 1 or row[0] >= following[0]):
             return index + 1
         if _is_word(row[0]) and len(row) == 1:
             break

@@ -19,6 +19,7 @@ from hpc_evo.results.layout import Layout
 from hpc_evo.results.provenance import LAUNCH, MOST_LAUNCHES, software
 from hpc_evo.results.reader import Result
 from hpc_evo.results.record import Inputs, Record
+from hpc_evo.results.side_files import draft_of
 
 _METADATA_BYTES = 64_000
 _COPY_CELLS = 2**22
@@ -47,8 +48,7 @@ def check_room(path: Path, size: int) -> None:
 def drafted(path: Path, size: int) -> Iterator[Path]:
     """A temporary name that replaces `path` if the block ends well. Hold `path`'s lock."""
     check_room(path, size)
-    real = path.resolve()
-    draft = real.with_name(f".{real.name}.draft")
+    real, draft = path.resolve(), draft_of(path)
     try:
         # A quota fails here, with a plain error, and not deep inside HDF5.
         with draft.open("wb") as trial:

@@ -19,6 +19,7 @@ from typing import Any
 
 from hpc_evo.errors import InputError
 from hpc_evo.results.create import write_failure
+from hpc_evo.results.side_files import lock_of
 
 BEAT_SECONDS = 1.0
 PATIENCE_SECONDS = 10.0
@@ -26,16 +27,11 @@ SETTLE_SECONDS = 0.5
 _RECORD_BYTES = 512
 
 
-def side_file(path: Path) -> Path:
-    path = path.resolve()
-    return path.with_name(f".{path.name}.lock")
-
-
 def holder(path: Path) -> dict[str, Any] | None:
     """The host, process and latest beat of whoever last claimed the file."""
     # Opened anew each time: that is what makes NFS show another node's writes.
     with suppress(OSError, ValueError):
-        return dict(json.loads(side_file(path).read_bytes()))
+        return dict(json.loads(lock_of(path).read_bytes()))
     return None
 
 
@@ -67,7 +63,7 @@ def _refusal(path: Path) -> InputError:
 
 def _open_locked(path: Path) -> tuple[int, bool]:
     """The side file's descriptor, and whether the file system locked it."""
-    side = side_file(path)
+    side = lock_of(path)
     while True:
         descriptor = os.open(side, os.O_RDWR | os.O_CREAT, 0o666)
         try:
@@ -121,7 +117,7 @@ def locked(path: Path) -> Iterator[None]:
         try:
             _claim(path, descriptor, has_lock, me)
         except OSError as error:
-            side_file(path).unlink(missing_ok=True)
+            lock_of(path).unlink(missing_ok=True)
             raise write_failure(path, error) from None
         signer.start()
         try:
@@ -129,6 +125,6 @@ def locked(path: Path) -> Iterator[None]:
         finally:
             released.set()
             signer.join()
-            side_file(path).unlink(missing_ok=True)
+            lock_of(path).unlink(missing_ok=True)
     finally:
         os.close(descriptor)

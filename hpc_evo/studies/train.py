@@ -52,7 +52,7 @@ def run(given: TrainSettings, job: Job) -> Result:
         hashes["network"] = digest(np.array(import_afresh(settings.network, "network").content()))
     record = Record("train", "train", settings.values(), DYNAMICS, hashes, parents)
     if (old := job.resumable(record, settings)) is not None and old.done.all():
-        job.note_complete()
+        job.note_complete(old)
         return old
     training = Training(settings, recipe, harvest, record, job)
     job.end_if_dry(training.estimate)
