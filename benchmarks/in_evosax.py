@@ -21,7 +21,7 @@ import yardstick
 from evosax.algorithms.population_based.base import Params, PopulationBasedAlgorithm, State
 from jax import random
 
-from hpc_evo.problems.word_list import BUILT_IN_WORDS
+from hpc_evo.problems.scrabble.word_list import BUILT_IN_WORDS
 
 
 class Generational(PopulationBasedAlgorithm):

@@ -52,7 +52,7 @@ def table() -> Iterator[Line]:
 def tissue() -> Iterator[Line]:
     """Three targets, 3,000 updates each from founders."""
     from hpc_evo.problems.pattern_file import read_patterns
-    from hpc_evo.problems.tissue import BUILT_IN_TARGETS, SYMBOLS
+    from hpc_evo.problems.tissue.problem import BUILT_IN_TARGETS, SYMBOLS
 
     targets = read_patterns(BUILT_IN_TARGETS, SYMBOLS, "")[1][[0, 6, 11]].astype(np.int64)
     yardstick.tissue_run(targets[0], 1, 0)

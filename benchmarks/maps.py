@@ -10,7 +10,7 @@ from harness import Line, command, versus
 from hpc_evo.maps.trained import Map
 from hpc_evo.problems.definition import Categories
 from hpc_evo.problems.encoding import Expresser
-from hpc_evo.problems.scrabble import ALPHABET, WEIGHTS
+from hpc_evo.problems.scrabble.problem import ALPHABET, WEIGHTS
 
 CORES = os.cpu_count()
 # As many champions as the paper's harvest, and as fit.

@@ -1,7 +1,7 @@
 """Scrabble strings, with a bonus of two for each letter of a word beyond its fourth."""
 
 from hpc_evo.define import Definition
-from hpc_evo.problems.scrabble import SPACE, built_in_scrabble, is_word
+from hpc_evo.problems.scrabble.problem import SPACE, built_in_scrabble, is_word
 
 plain = built_in_scrabble()
 

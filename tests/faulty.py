@@ -63,9 +63,9 @@ for owner, name in STEPS.get(fault, []):
     setattr(owner, name, armed(getattr(owner, name)))
 dispatch.COMMIT_SECONDS, checkpoints.SAVE_SECONDS, checkpoints.WORTH_SAVING_SECONDS = 0.05, 0.1, 0
 if sys.argv[1] == "train":
-    from hpc_evo.studies import train
+    from hpc_evo.studies.train import training
 
-    train.CHECKPOINT_SECONDS = 0.1
+    training.CHECKPOINT_SECONDS = 0.1
 if os.environ.get("NO_LOCKS"):
     fcntl.flock = no_locks
 main()

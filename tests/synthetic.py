@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from hpc_evo.evolution.streams import open_stream
-from hpc_evo.problems.pattern import PatternProblem
+from hpc_evo.problems.pattern.problem import PatternProblem
 from hpc_evo.stats.gains import gain
 from hpc_evo.studies.scaffolds.matrix import Matrix
 from hpc_evo.studies.scaffolds.plan import Question

@@ -21,7 +21,7 @@ from scipy import stats
 
 from hpc_evo.cli.app import run_command
 from hpc_evo.errors import InputError
-from hpc_evo.problems.scrabble import ALPHABET
+from hpc_evo.problems.scrabble.problem import ALPHABET
 from hpc_evo.results.reader import Result
 from hpc_evo.stats.effects import effect, holm
 

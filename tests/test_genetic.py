@@ -18,9 +18,9 @@ from hpc_evo.evolution.normal import normal
 from hpc_evo.evolution.streams import next_word, open_stream
 from hpc_evo.problems.definition import Categories, Definition, Operators, Reals
 from hpc_evo.problems.genetic import GeneticProblem
-from hpc_evo.problems.scrabble import ALPHABET, built_in_scrabble, scrabble
+from hpc_evo.problems.scrabble.problem import ALPHABET, built_in_scrabble, scrabble
+from hpc_evo.problems.scrabble.word_list import read_words
 from hpc_evo.problems.table import short_table, table
-from hpc_evo.problems.word_list import read_words
 
 HARVEST = Operators(population=50, tournament=3, crossover=0, mutation=0.2, mutation_rate=0.1)
 RESPONSE = Operators(

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from naive.deap_ga import built_in_words, scrabble_score
 
 from hpc_evo.errors import InputError
-from hpc_evo.problems.word_list import read_words
+from hpc_evo.problems.scrabble.word_list import read_words
 
 
 def read(content):

@@ -16,7 +16,7 @@ from hpc_evo.cli.app import run_command
 from hpc_evo.cli.job_file import read_job_file
 from hpc_evo.errors import InputError
 from hpc_evo.problems.pattern_file import built_in_patterns, read_patterns
-from hpc_evo.problems.word_list import read_words
+from hpc_evo.problems.scrabble.word_list import read_words
 from hpc_evo.results.reader import Result
 from hpc_evo.settings.running import Running
 from hpc_evo.settings.targets import PathsSettings, TransitionsSettings

@@ -21,7 +21,7 @@ def test_a_copy_installed_from_git_runs():
     assert finished_tasks("results/transitions.h5") == 4
     call("site/bin/hpc-evo", "harvest", "--populations", 2, "--generations", 5, env=env)
     call("site/bin/hpc-evo", "init", "project", env=env)
-    assert Path("site/hpc_evo/problems/data/words.copyright").exists()
+    assert Path("site/hpc_evo/problems/scrabble/words.copyright").exists()
     for name in ("jobs/harvest-cheap.toml", "slurm/site.sh", "analysis/harvest.py"):
         assert Path("project", name).exists()
 

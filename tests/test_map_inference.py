@@ -9,7 +9,7 @@ from hpc_evo.maps.trained import Map
 from hpc_evo.maps.training import networks
 from hpc_evo.problems.definition import Categories, Reals
 from hpc_evo.problems.encoding import Expresser
-from hpc_evo.problems.scrabble import ALPHABET, WEIGHTS
+from hpc_evo.problems.scrabble.problem import ALPHABET, WEIGHTS
 
 STRINGS = Categories(60, ALPHABET, WEIGHTS)
 NEAR_TIE = 1e-4

@@ -6,8 +6,8 @@ from numba import njit
 from scipy import stats
 
 from hpc_evo.evolution.streams import open_stream, word_buffer
-from hpc_evo.problems import pattern_kernel as kernel
-from hpc_evo.problems.pattern import PatternProblem
+from hpc_evo.problems.pattern import kernel
+from hpc_evo.problems.pattern.problem import PatternProblem
 
 PAPER = {
     "grid_size": 6,

@@ -13,9 +13,9 @@ from hpc_evo.errors import Stopped
 from hpc_evo.evolution.streams import open_stream
 from hpc_evo.problems.contract import copy_state, run
 from hpc_evo.problems.genetic import GeneticProblem
-from hpc_evo.problems.pattern import PatternProblem
+from hpc_evo.problems.pattern.problem import PatternProblem
 from hpc_evo.problems.table import short_table
-from hpc_evo.problems.tissue import TissueProblem
+from hpc_evo.problems.tissue.problem import TissueProblem
 
 CASES = {
     "pattern": lambda: (PatternProblem(**PAPER), random_target(PAPER, 0)),

@@ -89,7 +89,7 @@ def test_a_report_on_a_part_says_what_has_not_run(copy):
 
 
 def test_without_torch_nothing_starts(monkeypatch):
-    monkeypatch.setattr("hpc_evo.studies.train.find_spec", lambda _: None)
+    monkeypatch.setattr("hpc_evo.maps.training.device.find_spec", lambda _: None)
     with pytest.raises(InputError, match="needs PyTorch"):
         run_command(DEMO.split(), None)
     assert not os.listdir()

@@ -8,7 +8,7 @@ from naive import tissue as naive
 
 from hpc_evo.evolution.streams import open_stream
 from hpc_evo.problems.pattern_file import read_patterns
-from hpc_evo.problems.tissue import BUILT_IN_TARGETS, SYMBOLS, TissueProblem
+from hpc_evo.problems.tissue.problem import BUILT_IN_TARGETS, SYMBOLS, TissueProblem
 
 PAPER = {
     "population": 100,

@@ -10,10 +10,10 @@ from hpc_evo.errors import InputError
 from hpc_evo.evolution.jit import kernel
 from hpc_evo.maps.dense import code_units, features, read_phenotype, units_of
 from hpc_evo.maps.folding import Weights
-from hpc_evo.problems.blame import blame, place_of
 from hpc_evo.problems.definition import Genome, Reals
 from hpc_evo.problems.encoding import Encoding
-from hpc_evo.problems.user_module import import_afresh
+from hpc_evo.problems.own.blame import blame, place_of
+from hpc_evo.problems.own.user_module import import_afresh
 
 _read_phenotype = kernel(read_phenotype)
 

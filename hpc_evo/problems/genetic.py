@@ -28,10 +28,10 @@ from hpc_evo.evolution.streams import (
     suspend_generator,
     word_buffer,
 )
-from hpc_evo.problems.blame import blame
 from hpc_evo.problems.contract import run
 from hpc_evo.problems.definition import Categories, Definition, Operators
 from hpc_evo.problems.encoding import Encoding, Expresser, room_for
+from hpc_evo.problems.own.blame import blame
 
 _STRIDE_SECONDS = 0.1
 FRESH_DRAWS = 30  # for a noisy champion, whose own score was lucky

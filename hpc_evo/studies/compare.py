@@ -11,7 +11,7 @@ from hpc_evo.problems.table import short_table
 from hpc_evo.results.layout import Dataset, Layout, Rows
 from hpc_evo.results.reader import Result
 from hpc_evo.settings.mapped import CompareSettings
-from hpc_evo.studies.mapped import MappedStage, load_maps
+from hpc_evo.studies.shared.mapped import MappedStage, load_maps
 
 
 class Compare(MappedStage):

@@ -10,7 +10,7 @@ from hpc_evo.problems import contract
 from hpc_evo.results.layout import Dataset, Layout, Rows
 from hpc_evo.results.reader import Result
 from hpc_evo.settings.genetic import HarvestSettings
-from hpc_evo.studies.genetic import GeneticStage, load_problem
+from hpc_evo.studies.shared.genetic import GeneticStage, load_problem
 
 
 class Harvest(GeneticStage):

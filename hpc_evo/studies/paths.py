@@ -15,7 +15,7 @@ from hpc_evo.results.layout import Layout, Rows
 from hpc_evo.results.reader import Result
 from hpc_evo.settings.base import Settings
 from hpc_evo.settings.targets import PathsSettings
-from hpc_evo.studies.targets import TargetStage, index_of, load_targets
+from hpc_evo.studies.shared.targets import TargetStage, index_of, load_targets
 
 
 def as_table(paths: Sequence[Sequence[int]]) -> NDArray[np.int32]:

@@ -18,8 +18,8 @@ from hpc_evo.results.layout import Dataset, Layout, Rows
 from hpc_evo.results.reader import Result
 from hpc_evo.settings.base import problem_name
 from hpc_evo.settings.mapped import SignatureSettings
-from hpc_evo.studies.genetic import operators_of
-from hpc_evo.studies.mapped import MappedStage, Origin, load_maps
+from hpc_evo.studies.shared.genetic import operators_of
+from hpc_evo.studies.shared.mapped import MappedStage, Origin, load_maps
 
 _WALKS_AT_ONCE = 32  # few enough for their windows to stay in a map's memory
 

@@ -10,7 +10,7 @@ from hpc_evo.problems.contract import copy_state
 from hpc_evo.results.layout import Layout, Rows
 from hpc_evo.results.reader import Result
 from hpc_evo.settings.targets import TransitionsSettings
-from hpc_evo.studies.targets import TargetStage, load_targets
+from hpc_evo.studies.shared.targets import TargetStage, load_targets
 
 _POINTS_TO_FIT = 20
 

@@ -6,7 +6,7 @@ import random
 import numpy as np
 from deap import algorithms, base, creator, tools
 
-from hpc_evo.problems.word_list import BUILT_IN_WORDS
+from hpc_evo.problems.scrabble.word_list import BUILT_IN_WORDS
 
 COUNTS = "a9 b2 c2 d4 e12 f2 g3 h2 i9 j1 k1 l4 m2 n6 o8 p2 q1 r6 s4 t6 u4 v2 w2 x1 y2 z1"
 TILES = "".join(tile[0] * int(tile[1:]) for tile in COUNTS.split()).ljust(120)

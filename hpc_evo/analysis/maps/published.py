@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from hpc_evo.problems.word_list import BUILT_IN_WORDS, read_words
+from hpc_evo.problems.scrabble.word_list import BUILT_IN_WORDS, read_words
 from hpc_evo.results.reader import Result
 from hpc_evo.results.record import digest
 from hpc_evo.settings.genetic import GeneticSettings

@@ -10,6 +10,7 @@ from typing import Any
 from hpc_evo import stopping, text
 from hpc_evo.errors import InputError
 from hpc_evo.farm.job import DryRunEnded, Job
+from hpc_evo.maps.training.device import device_for, require_torch
 from hpc_evo.results.create import write_text
 from hpc_evo.results.lock import locked
 from hpc_evo.results.reader import Result
@@ -17,7 +18,6 @@ from hpc_evo.settings.reproduction import INDEX, PHASES, ReproduceSettings
 from hpc_evo.studies.catalogue import STUDIES, run_settings
 from hpc_evo.studies.reproduce.steps import Step, steps
 from hpc_evo.studies.scaffolds.study import NothingQualifies
-from hpc_evo.studies.train import device_for, require_torch
 
 
 def run(given: ReproduceSettings, job: Job) -> Path | None:

@@ -8,7 +8,7 @@ import numpy as np
 from hpc_evo.results.record import Inputs
 from hpc_evo.settings.targets import ScaffoldsSettings
 from hpc_evo.studies.paths import Paths, as_table
-from hpc_evo.studies.target_models import TargetModel
+from hpc_evo.studies.shared.target_models import TargetModel
 
 Path = tuple[int, ...]
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from hpc_evo.errors import InputError
 from hpc_evo.evolution.streams import numpy_generator, open_stream
 from hpc_evo.farm.job import Job
-from hpc_evo.problems.user_module import absolute
+from hpc_evo.problems.own.user_module import absolute
 from hpc_evo.results.outcomes import effort, path_costs
 from hpc_evo.results.reader import Result
 from hpc_evo.results.record import Inputs
@@ -21,8 +21,8 @@ from hpc_evo.studies.paths import as_table
 from hpc_evo.studies.scaffolds.experiments import PAPERS_EXPERIMENTS
 from hpc_evo.studies.scaffolds.matrix import Matrix
 from hpc_evo.studies.scaffolds.plan import Path, Plan, Question, ScaffoldPaths
-from hpc_evo.studies.target_models import MODELS
-from hpc_evo.studies.targets import index_of, load_targets
+from hpc_evo.studies.shared.target_models import MODELS
+from hpc_evo.studies.shared.targets import index_of, load_targets
 
 _SEARCH_DEFAULTS = {"candidates": 5, "intermediates": 1}
 _LONGEST_EXACT = 5  # the search for an exact length slows sixfold with each step

@@ -9,8 +9,8 @@ from hpc_evo.evolution.alias import alias_table, hit_rate, poisson_table
 from hpc_evo.evolution.fixed import Fixed, typed_once
 from hpc_evo.evolution.pool import WIDTH, aligned_zeros, padded
 from hpc_evo.evolution.streams import Stream, word_buffer
-from hpc_evo.problems import pattern_kernel as kernel
-from hpc_evo.problems.pattern_kernel import Goal, Population, Rules, Scratch
+from hpc_evo.problems.pattern import kernel
+from hpc_evo.problems.pattern.kernel import Goal, Population, Rules, Scratch
 
 ACTIONS = 5  # increment; copy from the left, right, upper or lower neighbour
 _NO_HISTORY = np.zeros(0, np.int16)

@@ -10,13 +10,13 @@ from hpc_evo.evolution.alias import cutoff, hit_rate, poisson_table
 from hpc_evo.evolution.fixed import Fixed, typed_once
 from hpc_evo.evolution.pool import aligned_zeros
 from hpc_evo.evolution.streams import Stream, word_buffer
-from hpc_evo.problems import tissue_kernel as kernel
-from hpc_evo.problems.tissue_brain import GATE, Brain, Wiring, node_bits
-from hpc_evo.problems.tissue_growth import EMPTY, SIDE, dish
-from hpc_evo.problems.tissue_kernel import Population, Rules, Scratch
-from hpc_evo.problems.tissue_memory import empty_memory
+from hpc_evo.problems.tissue import kernel
+from hpc_evo.problems.tissue.brain import GATE, Brain, Wiring, node_bits
+from hpc_evo.problems.tissue.growth import EMPTY, SIDE, dish
+from hpc_evo.problems.tissue.kernel import Population, Rules, Scratch
+from hpc_evo.problems.tissue.memory import empty_memory
 
-BUILT_IN_TARGETS = Path(__file__).parent / "data" / "tissue_patterns.txt"
+BUILT_IN_TARGETS = Path(__file__).with_name("patterns.txt")
 ZERO_OR_EMPTY = 5
 SYMBOLS = {"0": 0, "1": 1, "2": 2, "3": 3, ".": EMPTY, "?": ZERO_OR_EMPTY}
 _ACCEPTED = np.array([*(1 << fate for fate in range(EMPTY + 1)), 1 | 1 << EMPTY], np.uint8)

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from hpc_evo import text
 from hpc_evo.errors import InputError
-from hpc_evo.problems.blame import blame, blame_compilation, place_of
 from hpc_evo.problems.definition import Categories, Definition
 from hpc_evo.problems.genetic import jitted
-from hpc_evo.problems.user_module import UserModule, import_afresh
+from hpc_evo.problems.own.blame import blame, blame_compilation, place_of
+from hpc_evo.problems.own.user_module import UserModule, import_afresh
 from hpc_evo.results.record import Inputs
 
 TRIAL_GENOMES, TRIAL_SECONDS = 30, 1.0

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from hpc_evo.errors import InputError
 from hpc_evo.text import read_text
 
-BUILT_IN_WORDS = Path(__file__).parent / "data" / "words.txt.gz"
+BUILT_IN_WORDS = Path(__file__).with_name("words.txt.gz")
 _COLUMN_NAMES = {"word", "words", "wordlist", "entry", "entries", "term", "terms", "lemma"}
 _MOST_HEADER_ROWS = 8
 _NUMBER = re.compile(r"(?<!\S)[-+]?\d[\d.e+%-]*(?!\S)")

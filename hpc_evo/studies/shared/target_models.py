@@ -11,19 +11,20 @@ import numpy as np
 
 from hpc_evo.errors import InputError
 from hpc_evo.evolution.streams import Stream, open_stream
-from hpc_evo.problems import own, tissue
 from hpc_evo.problems.contract import run
 from hpc_evo.problems.genetic import GeneticProblem
-from hpc_evo.problems.pattern import PatternProblem
+from hpc_evo.problems.own import loading
+from hpc_evo.problems.pattern.problem import PatternProblem
 from hpc_evo.problems.pattern_file import Patterns, built_in_patterns, read_patterns
-from hpc_evo.problems.tissue_growth import SIDE
-from hpc_evo.problems.tissue_kernel import LONGEST_GENOME
+from hpc_evo.problems.tissue import problem as tissue
+from hpc_evo.problems.tissue.growth import SIDE
+from hpc_evo.problems.tissue.kernel import LONGEST_GENOME
 from hpc_evo.results.layout import Dataset, Rows
 from hpc_evo.results.record import Inputs
 from hpc_evo.settings.base import OWN
 from hpc_evo.settings.targets import MOST_PATTERNS
 from hpc_evo.stats.designs import interpolate
-from hpc_evo.studies.genetic import operators_of
+from hpc_evo.studies.shared.genetic import operators_of
 
 _LONGEST_HISTORY = 10**7
 
@@ -205,7 +206,7 @@ class OwnModel(TargetModel):
 
     def __init__(self, settings: Any, inputs: Inputs) -> None:
         super().__init__(settings, inputs)
-        self.definition = own.reload(settings.problem, inputs)
+        self.definition = loading.reload(settings.problem, inputs)
         self.problem = GeneticProblem(
             self.definition, operators_of(settings), None, settings.threshold
         )

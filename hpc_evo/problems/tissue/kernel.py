@@ -11,7 +11,7 @@ from hpc_evo.evolution.jit import inline, kernel, outline
 from hpc_evo.evolution.pool import copy_sites
 from hpc_evo.evolution.roulette import spin
 from hpc_evo.evolution.streams import Stream, Words, below, fill, next_word, split
-from hpc_evo.problems.tissue_brain import (
+from hpc_evo.problems.tissue.brain import (
     DETERMINISTIC,
     LONGEST_GENE,
     PROBABILISTIC,
@@ -19,8 +19,8 @@ from hpc_evo.problems.tissue_brain import (
     Wiring,
     build,
 )
-from hpc_evo.problems.tissue_growth import SIDE, Dish, grow, read_fates
-from hpc_evo.problems.tissue_memory import Memory, holds, slot_of, store
+from hpc_evo.problems.tissue.growth import SIDE, Dish, grow, read_fates
+from hpc_evo.problems.tissue.memory import Memory, holds, slot_of, store
 
 VALUES = 32768
 FOUNDER_SITES, FOUNDER_VALUE, FOUNDER_BLOCKS = 10_000, 127, 10

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from hpc_evo.evolution import lanes
 from hpc_evo.evolution.bits import multiply_high
 from hpc_evo.evolution.jit import inline
-from hpc_evo.problems.tissue_brain import GATE, Brain
+from hpc_evo.problems.tissue.brain import GATE, Brain
 
 _SLOTS, _GATES = 4096, 4096
 _SCATTER = uint64(0x9E3779B97F4A7C15)

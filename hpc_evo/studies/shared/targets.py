@@ -16,8 +16,8 @@ from hpc_evo.results.layout import Dataset, Rows
 from hpc_evo.results.record import Inputs
 from hpc_evo.settings.base import OWN
 from hpc_evo.settings.targets import TargetSettings
-from hpc_evo.studies.genetic import load_own
-from hpc_evo.studies.target_models import MODELS, TargetModel, check_count
+from hpc_evo.studies.shared.genetic import load_own
+from hpc_evo.studies.shared.target_models import MODELS, TargetModel, check_count
 
 AnySettings = TypeVar("AnySettings", bound=TargetSettings)
 

@@ -1,4 +1,4 @@
-"""Train: learn a map from a harvest. One process works; the map file is also its checkpoint."""
+"""One training, from start to end. One process works; the map file is also its checkpoint."""
 
 import json
 import math
@@ -6,7 +6,6 @@ import sys
 import time
 from contextlib import closing
 from dataclasses import replace
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -16,79 +15,24 @@ from hpc_evo.errors import InputError, JobError, Stopped
 from hpc_evo.farm.job import Job
 from hpc_evo.farm.progress import Progress
 from hpc_evo.maps.trained import Map
+from hpc_evo.maps.training.device import device_for
 from hpc_evo.problems.encoding import Expresser
-from hpc_evo.problems.user_module import absolute, import_afresh
 from hpc_evo.results.create import new_file
 from hpc_evo.results.layout import Dataset, Layout
 from hpc_evo.results.provenance import LAUNCH, MOST_LAUNCHES, LaunchLog
 from hpc_evo.results.reader import Result
-from hpc_evo.results.record import Record, digest
-from hpc_evo.settings.training import RECIPES, TrainSettings
+from hpc_evo.results.record import Record
 from hpc_evo.studies.harvest import Harvest
 
-DYNAMICS = 1
-OWN_STEPS = 1500
 CURVE_POINTS = 50
 CURVE_EXAMPLES, FINAL_EXAMPLES = 4096, 200_000
 SHOWN_WINDOWS = 200
 CHECKPOINT_SECONDS = 20.0
 
 
-def run(given: TrainSettings, job: Job) -> Result:
-    harvest = Result(given.data).require("harvest")
-    recipe = given.recipe(harvest.settings["problem"])
-    given = job.seeded(given)
-    settings = given.resolved(recipe, **_own_defaults(given, harvest) if "own" in recipe else {})
-    if "own" in recipe and settings.network:
-        settings = replace(settings, network=absolute(settings.network))
-    if settings.optimiser != "sgd" and settings.momentum is not None:
-        raise InputError("--momentum applies only to --optimiser sgd")
-    if settings.optimiser == "sgd" and settings.momentum is None:
-        settings = replace(settings, momentum=RECIPES[recipe].get("momentum", 0.9))
-    inputs = _problem_inputs(harvest)
-    hashes = {name: digest(array) for name, array in inputs.items()}
-    parents = {"harvest": harvest.content_hash}
-    if "own" in recipe and settings.network:
-        hashes["network"] = digest(np.array(import_afresh(settings.network, "network").content()))
-    record = Record("train", "train", settings.values(), DYNAMICS, hashes, parents)
-    if (old := job.resumable(record, settings)) is not None and old.done.all():
-        job.note_complete(old)
-        return old
-    training = Training(settings, recipe, harvest, record, job)
-    job.end_if_dry(training.estimate)
-    with job.claimed(record, settings) as old:
-        training.run(old)
-    return Result(job.out)
-
-
-def _problem_inputs(harvest: Result) -> dict[str, Any]:
+def problem_inputs(harvest: Result) -> dict[str, Any]:
     """Without the map and tuning that the harvest may have run through."""
     return {k: v for k, v in harvest.inputs().items() if not k.startswith(("map", "tuning"))}
-
-
-def _own_defaults(given: TrainSettings, harvest: Result) -> dict[str, Any]:
-    each = len(harvest["individual"]) if "final" in harvest else 1
-    batches = max(1, len(harvest["fitness"]) * each // (given.batch or 64))
-    is_symbolic = harvest["champions"].dtype.kind == "i"
-    # For numbers, in standard deviations of the harvest
-    noise = (0.25 if is_symbolic else 1.0) if given.map == "denoiser" else 0.1
-    return {"epochs": -(-OWN_STEPS // batches), "noise": noise}
-
-
-def require_torch() -> None:
-    if not find_spec("torch"):
-        raise InputError(
-            "training needs PyTorch: run `pip install torch`, or install hpc_evo's `train` extra"
-        )
-
-
-def device_for(choice: str) -> Any:
-    require_torch()
-    import torch
-
-    if choice == "cuda" and not torch.cuda.is_available():
-        raise InputError(f"--device is cuda, but torch {torch.__version__} finds no GPU")
-    return torch.device("cuda" if choice != "cpu" and torch.cuda.is_available() else "cpu")
 
 
 class Training:
@@ -253,7 +197,7 @@ class Training:
         }
         layout = Layout(axes, ("step",), curves)
         with new_file(
-            self.job.out, layout, self.record, _problem_inputs(harvest), attributes, groups
+            self.job.out, layout, self.record, problem_inputs(harvest), attributes, groups
         ) as file:
             for name, values in {**self.curves, "done": self.done}.items():
                 file[name][:] = values

@@ -11,7 +11,7 @@ from typing import Any
 _LIBRARY_FOLDERS = (
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
     site.getusersitepackages(),
-    str(Path(__file__).parent.parent) + "/",
+    str(Path(__file__).parents[2]) + "/",
     *site.getsitepackages([sys.base_prefix]),
 )
 

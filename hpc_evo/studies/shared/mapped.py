@@ -17,7 +17,7 @@ from hpc_evo.results.reader import Result
 from hpc_evo.results.record import Inputs, digest
 from hpc_evo.settings.base import OWN, problem_name
 from hpc_evo.settings.mapped import DIRECT, UNTRAINED, MappedSettings
-from hpc_evo.studies.genetic import GeneticStage, load_problem
+from hpc_evo.studies.shared.genetic import GeneticStage, load_problem
 
 AnySettings = TypeVar("AnySettings", bound=MappedSettings)
 

@@ -12,14 +12,14 @@ from hpc_evo.evolution.bits import leading_zeros, trailing_zeros
 from hpc_evo.evolution.jit import inline, kernel, outline
 from hpc_evo.evolution.pool import aligned_zeros, padded
 from hpc_evo.problems.definition import Categories, Definition
-from hpc_evo.problems.lexicon import (
+from hpc_evo.problems.scrabble.lexicon import (
     MAYBE_LONG_WORD,
     Lexicon,
     build_lexicon,
     has_word,
     worth_of,
 )
-from hpc_evo.problems.word_list import BUILT_IN_WORDS, read_words
+from hpc_evo.problems.scrabble.word_list import BUILT_IN_WORDS, read_words
 
 ALPHABET = "abcdefghijklmnopqrstuvwxyz "
 SPACE = 26

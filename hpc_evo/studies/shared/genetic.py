@@ -11,13 +11,13 @@ from hpc_evo.errors import InputError
 from hpc_evo.farm.job import Job
 from hpc_evo.farm.stage import Stage
 from hpc_evo.maps.trained import DIRECT, Map
-from hpc_evo.problems import own
 from hpc_evo.problems.definition import Categories, Definition, Genome, Operators, described
 from hpc_evo.problems.genetic import GeneticProblem
-from hpc_evo.problems.scrabble import scrabble
+from hpc_evo.problems.own import loading
+from hpc_evo.problems.own.user_module import absolute
+from hpc_evo.problems.scrabble.problem import scrabble
+from hpc_evo.problems.scrabble.word_list import BUILT_IN_WORDS, read_words
 from hpc_evo.problems.table import table
-from hpc_evo.problems.user_module import absolute
-from hpc_evo.problems.word_list import BUILT_IN_WORDS, read_words
 from hpc_evo.results.record import Inputs
 from hpc_evo.settings.base import OWN, Settings
 from hpc_evo.settings.genetic import HarvestSettings
@@ -36,7 +36,7 @@ def usual_rate(genome: Genome) -> float:
 def load_own(given: Any, job: Job, *, with_targets: bool) -> tuple[Any, Inputs, Definition]:
     """A user's problem, checked, and the settings with its defaults filled in."""
     given = replace(given, problem=absolute(given.problem))
-    definition, inputs = own.check_and_load(given.problem, tolerant=job.record_failures)
+    definition, inputs = loading.check_and_load(given.problem, tolerant=job.record_failures)
     if with_targets != (definition.targets is not None):
         commands = (
             "harvest, compare or automap" if with_targets else "transitions, paths or scaffolds"
@@ -84,7 +84,7 @@ class GeneticStage(Stage):
 
     def define(self) -> Definition:
         if self.settings.kind == OWN:
-            return own.reload(self.settings.problem, self.inputs)
+            return loading.reload(self.settings.problem, self.inputs)
         if self.settings.problem == "scrabble":
             return scrabble(self.inputs["words"], self.settings.length)
         return table(self.settings.length)

@@ -15,7 +15,7 @@ from hpc_evo.evolution import lanes
 from hpc_evo.evolution.bits import trailing_zeros
 from hpc_evo.evolution.jit import inline, outline
 from hpc_evo.evolution.streams import Stream
-from hpc_evo.problems.tissue_brain import (
+from hpc_evo.problems.tissue.brain import (
     BORDER,
     DIVIDE,
     HEADING,

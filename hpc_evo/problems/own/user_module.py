@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hpc_evo.errors import InputError
-from hpc_evo.problems.blame import blame, is_users
+from hpc_evo.problems.own.blame import blame, is_users
 
 _helpers_seen: set[str] = set()
 

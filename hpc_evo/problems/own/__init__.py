@@ -1,0 +1,1 @@
+"""A researcher's own problem: importing it, trying it out, and blaming its lines."""

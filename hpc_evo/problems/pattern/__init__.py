@@ -1,0 +1,1 @@
+"""The pattern model: genomes of commands that paint a grid."""

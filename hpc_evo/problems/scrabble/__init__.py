@@ -1,0 +1,1 @@
+"""Scrabble strings, and the word lists that score them."""

@@ -1,0 +1,1 @@
+"""Digital tissues: cells with Markov brains that grow into a pattern."""

@@ -1,0 +1,1 @@
+"""What several studies have in common: their problems, maps and targets."""
