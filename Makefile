@@ -1,7 +1,7 @@
-# Every target sets up .venv first. EXTRAS=mpich brings an MPI library; on a cluster that has its
-# own, pass EXTRAS= (see docs/clusters.md).
+# Every target sets up .venv first. The extra mpich is an MPI library, and train is PyTorch. On a
+# cluster with its own MPI, pass EXTRAS=train (see docs/clusters.md).
 PYTHON ?= python3
-EXTRAS ?= mpich
+EXTRAS ?= mpich,train
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
@@ -10,8 +10,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 setup: .venv/.base
 
 demo: setup
-	$(BIN)/hpc-evo transitions --job jobs/transitions-small.toml
-	$(BIN)/python analysis/transitions.py results/transitions-small.h5
+	$(BIN)/hpc-evo reproduce --scale demo
 
 test: .venv/.development
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4

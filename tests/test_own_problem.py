@@ -329,7 +329,7 @@ def test_automap_resumes_and_charges_the_long_run_with_everything():
         assert job.wait(60) == 75
     printed = run(line, ranks=2).stdout
     assert "on sampling through the map" in printed and "No verdict" in printed
-    assert Path("hiff/report/equal-evaluations.png").exists()
+    assert Path("hiff/report/figures/equal-evaluations.png").exists()
     names = "tuning-direct", "harvest-1", "tuning-1", "harvest-2", "tuning-2"
     spent = sum(datasets(f"hiff/repeat-2/{name}.h5")["evaluations"].sum() for name in names) + 220
     long = datasets("hiff/repeat-2/long-direct.h5")["evaluations"]
