@@ -122,6 +122,7 @@ signature = _command("signature", _Signature)
 compare = _command("compare", _Compare)
 automap = _command("automap", _Automap)
 reproduce = _command("reproduce", _Reproduce)
+reproduce.__doc__ = "Run every experiment of both papers; `report` then writes the page."
 
 
 def report(results: Results | Path | str, out: Path | str | None = None) -> Path:

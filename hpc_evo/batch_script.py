@@ -10,8 +10,9 @@ def deadline() -> float:
     return float(os.environ.get("HPC_EVO_DEADLINE", math.inf))
 
 
-def is_requeued() -> bool:
-    return int(os.environ.get("SLURM_RESTART_COUNT", 0)) > 0
+def is_continuing() -> bool:
+    """Whether this job was requeued, or follows another in a chain, with the same options."""
+    return int(os.environ.get("SLURM_RESTART_COUNT", 0)) > 0 or "HPC_EVO_FOLLOWS" in os.environ
 
 
 def report(event: str) -> None:

@@ -1,6 +1,9 @@
 # What every job script does: run one command on the allocation, and requeue until it is done.
 # The script sets COMMAND, and GPU=1 for a single process on a GPU node, then sources this file.
-# It may also set LAST_OPTIONS for the command, and define first_launch to run once before it.
+# It may also set LAST_OPTIONS for the command, and define the two functions below.
+
+declare -F submit_options >/dev/null || submit_options() { :; } # prints more options for sbatch
+declare -F first_launch >/dev/null || first_launch() { :; }     # runs once, before the command
 
 was_sourced=${HPC_EVO_SITE_SOURCED:-}
 source slurm/site.sh
@@ -21,7 +24,7 @@ time_limit() { squeue -h -j "$SLURM_JOB_ID" -o %l; }
 
 # Run by hand: submit.
 if [ -z "${SLURM_JOB_ID:-}" ]; then
-  submit "slurm/$COMMAND.sh" "$@"
+  submit $(submit_options) "slurm/$COMMAND.sh" "$@"
   exit
 fi
 
@@ -30,11 +33,12 @@ is_among() { [ -z "$2" ] || [ -z "$1" ] || [[ ,${2,,}, == *,"${1,,}",* ]]; }
 if [ -z "$was_sourced" ] && ! { is_among "${SLURM_JOB_ACCOUNT:-}" "$ACCOUNT" &&
   is_among "$SLURM_JOB_PARTITION" "$PARTITION"; }; then
   echo "moving to the account and partition of slurm/site.sh"
-  submit --time="$(time_limit)" --ntasks="${SLURM_NTASKS:-1}" "slurm/$COMMAND.sh" "$@" || exit
+  submit --time="$(time_limit)" --ntasks="${SLURM_NTASKS:-1}" $(submit_options) \
+    "slurm/$COMMAND.sh" "$@" || exit
   exit 75 # not 0: a job that waits for this one must not start
 fi
 
-if declare -F first_launch >/dev/null && [ "${SLURM_RESTART_COUNT:-0}" = 0 ]; then
+if [ "${SLURM_RESTART_COUNT:-0}" = 0 ]; then
   first_launch "$@" || exit
 fi
 

@@ -11,23 +11,23 @@
 #SBATCH --open-mode=append
 
 COMMAND=reproduce
+FOR_TRAINING=(--job-name=reproduce-training --ntasks=1 --cpus-per-task=4)
 if [[ " ${*,,} " =~ " --until"[\ =]"training " ]]; then
   GPU=1
-elif [[ ! " $* " =~ " --until"[\ =] ]]; then
+  submit_options() { echo "${FOR_TRAINING[@]}" "$GPU_REQUEST"; }
+elif [[ ! " $* " =~ " --"(until|dry-run) ]]; then
   LAST_OPTIONS=(--until harvests)
   first_launch() {
-    local options=() option training
-    for option; do [ "$option" = --overwrite ] || options+=("$option"); done
-    local after=(--parsable --kill-on-invalid-dep=yes --time="$(time_limit)")
+    local training after=(--parsable --kill-on-invalid-dep=yes --time="$(time_limit)")
+    after+=(--export=ALL,HPC_EVO_FOLLOWS=1) # so that --overwrite applies to this job alone
     training=$(PARTITION=${GPU_PARTITION:-$PARTITION} submit "${after[@]}" \
-      --dependency="afterok:$SLURM_JOB_ID" --job-name=reproduce-training \
-      --ntasks=1 --cpus-per-task=4 ${GPU_REQUEST:+"$GPU_REQUEST"} \
-      slurm/reproduce.sh "${options[@]}" --until training) || {
+      --dependency="afterok:$SLURM_JOB_ID" "${FOR_TRAINING[@]}" $GPU_REQUEST \
+      slurm/reproduce.sh "$@" --until training) || {
       echo "cannot submit the training: see GPU_PARTITION and GPU_REQUEST in slurm/site.sh" >&2
       return 2
     }
     submit "${after[@]}" --dependency="afterok:${training%;*}" --job-name=reproduce-report \
-      --ntasks="${SLURM_NTASKS:-1}" slurm/reproduce.sh "${options[@]}" --until report
+      --ntasks="${SLURM_NTASKS:-1}" slurm/reproduce.sh "$@" --until report
   }
 fi
 [ -f slurm/common.sh ] || { echo "submit this from the folder that holds slurm/" >&2; exit 2; }

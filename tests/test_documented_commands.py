@@ -28,7 +28,7 @@ NOT_OURS = ("git ", "module ", "source ", "salloc ")
 def commands_in(page):
     blocks = re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
     lines = [line.partition(" #")[0].strip() for block in blocks for line in block.splitlines()]
-    return [line for line in lines if not line.startswith(NOT_OURS)]
+    return [line for line in lines if line and not line.startswith(NOT_OURS)]
 
 
 PAGES = [page for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")] if commands_in(page)]

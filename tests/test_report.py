@@ -12,7 +12,7 @@ from helpers import refusal, run
 
 from hpc_evo import api
 from hpc_evo.analysis.claim import Source
-from hpc_evo.stats.intervals import Interval, bootstrap, spread_interval
+from hpc_evo.stats.intervals import Interval, bootstrap, mean_interval, spread_interval
 
 NAMES = ["<b>x</b>", "=1+1", "$\\bad$"]
 
@@ -70,7 +70,7 @@ def test_an_own_problems_name_and_symbols_stay_text():
 
 
 def test_unfinished_and_foreign_files_are_named_and_the_rest_is_reported():
-    api.harvest(problem="table", populations=2)
+    api.harvest(problem="table", populations=2, out="results/validation.h5")
     run("harvest --time-limit 2", status=75)
     Path("results/notes.h5").write_text("my thesis")
     page = api.report("results").read_text()
@@ -115,7 +115,13 @@ def test_values_accuracies_and_curves_have_their_tolerances():
         assert source.curve("", (1, 2, 3), (100, 150, 200), curve, left_out).verdict == verdict
 
 
-@pytest.mark.parametrize("interval", [bootstrap, spread_interval])
+@pytest.mark.parametrize("count", [2, 5, 10, 40])
+def test_a_means_interval_covers_the_truth_as_often_as_it_says(count):
+    _, low, high = mean_interval(np.random.default_rng(count).normal(size=(4000, count)))
+    assert np.mean((low < 0) & (high > 0)) == pytest.approx(0.95, abs=0.015)
+
+
+@pytest.mark.parametrize("interval", [bootstrap, mean_interval, spread_interval])
 def test_intervals_of_any_statistic_have_the_width_that_theory_gives(interval):
     sample = np.random.default_rng(0).normal(3, 2, 400)
     mean, low, high = interval(lambda units: sample[units].mean(), len(sample))

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import h5py
 import pytest
 from cluster import ended, log, submit
 from helpers import (
@@ -72,6 +73,12 @@ def test_another_seed_scale_or_network_is_refused(copy):
 
 def test_overwriting_clears_our_files_before_the_first_step(copy):
     (copy / "mine.h5").write_bytes((copy / "scaffolding/transitions.h5").read_bytes())
+    with h5py.File(copy / "automap/repeat-1/compare.h5", "r+") as file:
+        del file.attrs["part_of"]  # as when its own command has remade it
+    before = sorted(copy.rglob("*"))
+    run(f"{DEMO} --overwrite --until harvests", env={"HPC_EVO_FOLLOWS": "1"})
+    assert "6,000 to run" in run(f"{DEMO} --overwrite --until harvests --dry-run").stdout
+    assert sorted(copy.rglob("*")) == before
     run(f"{DEMO} --overwrite --until harvests")
     assert sorted(path.name for path in copy.rglob("*.h5")) == [
         "harvest-table.h5",

@@ -26,12 +26,12 @@ class Folder:
             if all(result.attributes.get(name) == value for name, value in mark.items()):
                 yield result
 
-    def clear(self) -> None:
+    def clear(self, *others: Path) -> None:
         """Remove all parts, once. Else a stop would leave new stages beside old ones."""
         if self.cleared:
             return
         with ExitStack() as held:
-            ours = [result.path for result in self.parts(self.path)]
+            ours = {*others, *(result.path for result in self.parts(self.path))}
             for path in ours:
                 held.enter_context(locked(path))
             for path in ours:

@@ -1,11 +1,17 @@
 """Settings of `reproduce`."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from hpc_evo.settings.base import Settings, setting
 
 PHASES = ("harvests", "training", "report")
-INDEX = "reproduction.json"  # marks the folder, and holds its scale, seed and command
+REPEATS = {"demo": 1, "paper": 5}  # harvests and trainings; a verdict on a method needs five
+INDEX = "reproduction.json"  # marks the folder, and holds its scale and seed
+
+
+def repeat_folders(folder: Path, scale: str) -> list[Path]:
+    return [folder / "automap" / f"repeat-{number + 1}" for number in range(REPEATS[scale])]
 
 
 @dataclass(frozen=True, kw_only=True)

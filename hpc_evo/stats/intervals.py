@@ -1,4 +1,4 @@
-"""Bootstrap intervals."""
+"""Intervals for means and other statistics."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 RESAMPLES, _FEW_RESAMPLES = 2000, 100
-_NORMAL_FROM = 5000  # units from which the bootstrap means are normal, to within its own noise
+# Other numbers of units get Student's interval. Resampling fewer gives too narrow an interval, and
+# resampling more gives that same one.
+_RESAMPLED = range(10, 5001)
 _SLAB = 2**22
 
 
@@ -38,8 +40,9 @@ def mean_interval(samples: ArrayLike, axis: int = -1, confidence: float = 0.95) 
     values = np.moveaxis(np.asarray(samples), axis, -1)
     count, mean = values.shape[-1], values.mean(axis=-1, dtype=float)
     bounds = np.full((2, mean.size), np.nan)
-    if count > _NORMAL_FROM:
-        reach = -special.ndtri((1 - confidence) / 2) * values.std(axis=-1) / np.sqrt(count)
+    if count > 1 and count not in _RESAMPLED:
+        error = values.std(axis=-1, ddof=1, dtype=float) / np.sqrt(count)
+        reach = special.stdtrit(count - 1, (1 + confidence) / 2) * error
         bounds[:] = (mean - reach).ravel(), (mean + reach).ravel()
     elif count > 1:
         rows, weights = values.reshape(-1, count), resampling_weights(count)
@@ -78,6 +81,10 @@ def difference_interval(sample: NDArray[Any], control: NDArray[Any]) -> Interval
     difference, fewest = sample.mean() - control.mean(), min(len(sample), len(control))
     if fewest < 2:
         return Interval(difference, np.nan, np.nan)
+    if fewest < _RESAMPLED.start:
+        errors = np.array([group.var(ddof=1) / len(group) for group in (sample, control)])
+        reach = special.stdtrit(fewest - 1, 0.975) * np.sqrt(errors.sum())
+        return Interval(difference, difference - reach, difference + reach)
     resampled = sample @ resampling_weights(len(sample))
     resampled -= control @ resampling_weights(len(control), seed=1)
     tail = tail_share(fewest, 0.95)

@@ -123,8 +123,7 @@ def run_study(
         workers=running.workers or usable_cores(),
         ranks=ranks,
         dry_run=running.dry_run,
-        # A requeued job gets its arguments again, and must not throw its own work away.
-        overwrite=running.overwrite and not batch_script.is_requeued(),
+        overwrite=running.overwrite and not batch_script.is_continuing(),
         record_failures=running.on_error == "record",
     )
     try:

@@ -53,7 +53,7 @@ def curves(
             axes.plot(published.at, published.by_map[kind], "o", c=style.MAPS[kind], mfc="none")
         axes.plot([], [], "o", c=style.GREY, mfc="none", label=" published")
     axes.set(xlabel=axis, ylabel=label)
-    axes.set_title(f"mean and 95% bootstrap interval, n = {samples.shape[1]}")
+    axes.set_title(f"mean and 95% interval, n = {samples.shape[1]}")
     figure.legend(loc="outside lower center", ncols=3)
     ends = ", ".join(
         f"{m} {value:.4g}" for m, value in zip(names, interval.mean[:, -1], strict=True)

@@ -11,21 +11,22 @@ from hpc_evo.analysis.exhibit import Exhibit
 from hpc_evo.analysis.maps import published
 from hpc_evo.analysis.maps.curves import curves
 from hpc_evo.analysis.maps.signature import FROM_CHAMPION, walk_changes, walk_novelty
-from hpc_evo.errors import InputError
 from hpc_evo.results.reader import Result
+from hpc_evo.settings.reproduction import INDEX, repeat_folders
+from hpc_evo.text import read_json
 
 Measure = Callable[[Result], NDArray[Any]]  # [map, run or parent, ...]
+
+
+def repeats_in(reproduction: Path) -> list[Path]:
+    return repeat_folders(reproduction, read_json(reproduction / INDEX, "index")["scale"])
 
 
 class Repeats:
     """One file of each repeat."""
 
     def __init__(self, folder: Path, name: str) -> None:
-        self.results = [
-            Result(repeat / name).require() for repeat in sorted(folder.glob("repeat-*"))
-        ]
-        if not self.results:
-            raise InputError(f"{folder} holds no repeat yet")
+        self.results = [Result(repeat / name).require() for repeat in repeats_in(folder.parent)]
         self.first = self.results[0]
 
     def units(self, measure: Measure) -> NDArray[Any]:

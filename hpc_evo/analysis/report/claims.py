@@ -40,13 +40,13 @@ def tally(claims: list[Claim]) -> str:
     return ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
 
 
-def as_table(claims: Claims) -> Table:
+def as_table(claims: Claims, scale: str) -> Table:
     """One row for each number."""
     return from_rows(
         [
             {"paper": paper, "source": claim.source, "claim": claim.statement}
             | point._asdict()
-            | {"rule": claim.rule, "verdict": claim.verdict}
+            | {"rule": claim.rule, "verdict": claim.verdict, "scale": scale}
             for paper, listed in claims.items()
             for claim in listed
             for point in claim.points or [Point(*[np.nan] * 5)]

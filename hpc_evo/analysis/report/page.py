@@ -15,6 +15,7 @@ import matplotlib as mpl
 from hpc_evo import __version__, stopping, text
 from hpc_evo.analysis import claim, style
 from hpc_evo.analysis.exhibit import Exhibit, save, write_csv
+from hpc_evo.analysis.maps.repeats import repeats_in
 from hpc_evo.analysis.report.claims import as_table, claims_in, tally
 from hpc_evo.analysis.report.sections import Section, sections
 from hpc_evo.errors import InputError
@@ -112,8 +113,8 @@ def _claims(root: Path, out: Path) -> dict[str, Any]:
         "claims": claims_in(root),
         "index": text.read_json(root / INDEX, "index"),
     }
-    values["repeats"] = len(list(root.glob("automap/repeat-*")))
-    write_csv(as_table(values["claims"]), out / "claims.csv")
+    values["repeats"] = len(repeats_in(root))
+    write_csv(as_table(values["claims"], values["index"]["scale"]), out / "claims.csv")
     (out / "claims.md").write_text(_TEMPLATES.get_template("claims.md").render(values), "utf-8")
     for paper, listed in values["claims"].items():
         print(f"{paper}: {tally(listed)}")

@@ -1,6 +1,8 @@
 """What there is to show of a result file or folder."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -37,10 +39,19 @@ def sections(path: Path) -> Iterator[Section]:
     elif any(path.glob("repeat-*/tuning-direct.h5")):
         yield Section(path, partial(automap.exhibits, path))
         yield from _of_children(path / "repeat-1", ("tuning-", "controls", "long-direct"))
-    elif (path / "validation.h5").exists() or (path / "race-01.h5").exists():
+    elif _holds_scaffolds(path):
         yield Section(path, partial(scaffolds.exhibits, path))
     else:
         yield from _of_children(path)
+
+
+def _holds_scaffolds(folder: Path) -> bool:
+    """Whether it is the folder of one scaffold study, and of nothing else."""
+    names = [path.relative_to(folder).as_posix() for path in result_files(folder)]
+    with suppress(InputError):
+        if all(re.fullmatch(r"(validation|race-\d+)\.h5", name) for name in names):
+            return Result(folder / names[0]).record.study == "scaffolds"
+    return False
 
 
 def _of_children(folder: Path, left_out: tuple[str, ...] = ()) -> Iterator[Section]:
@@ -58,7 +69,7 @@ def _of_children(folder: Path, left_out: tuple[str, ...] = ()) -> Iterator[Secti
 
 def _of_reproduction(folder: Path) -> Iterator[Section]:
     maps = folder / "automap"
-    if (count := len(list(maps.glob("repeat-*")))) > 1:
+    if (count := len(repeats.repeats_in(folder))) > 1:
         remark = f"Pooled over {count} harvests and trainings. The first of them follows in full."
         yield Section(maps, partial(repeats.exhibits, maps), remark)
     yield from _of_children(maps / "repeat-1")

@@ -7,6 +7,7 @@ replicates and judged on the other.
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from scipy import stats
 
 from hpc_evo.analysis.claim import Claim, Source
 from hpc_evo.analysis.scaffolding import pattern_experiments, tissue_experiments
-from hpc_evo.results.outcomes import mean_outcomes
+from hpc_evo.results.outcomes import mean_outcomes, path_costs
 from hpc_evo.results.reader import Result
 from hpc_evo.stats.detours import detour_ratios, summarise_ratios, trimmed_mean
 from hpc_evo.stats.intervals import Interval, bootstrap, mean_interval, spread_interval
@@ -61,29 +62,28 @@ def _ratios(folder: Path, source: Source) -> Iterator[Claim]:
 
 def _validation(folder: Path, source: Source) -> Iterator[Claim]:
     result = _read(folder, "validation")
-    predicted, measured = pattern_experiments.predicted_and_measured(result)
-    starts = result["targets"][:, 0]
-    by_source = [np.flatnonzero(starts == start) for start in np.unique(starts)]
+    matrix, (a, x, b) = mean_outcomes(_read(folder, "transitions.h5")), result["targets"].T
+    by_source = [np.flatnonzero(a == start) for start in np.unique(a)]
 
-    def over_sources(statistic: Callable[[Any, Any], Any]) -> Interval:
+    def over_sources(statistic: Callable[[Any], Any]) -> Interval:
         def of(chosen: Any) -> Any:
-            triples = np.concatenate([by_source[index] for index in chosen])
-            return statistic(predicted[triples], measured[triples])
+            return statistic(np.concatenate([by_source[index] for index in chosen]))
 
         return bootstrap(of, len(by_source))
 
-    correlation = over_sources(lambda x, y: np.corrcoef(x, y)[0, 1])
+    trimmed = np.array(pattern_experiments.predicted_and_measured(result))
+    correlation = over_sources(lambda triples: np.corrcoef(trimmed[:, triples])[0, 1])
     yield source.beside("Pearson correlation of predicted and measured times", 0.668, correlation)
-    excess = over_sources(lambda x, y: 100 * np.mean(y < x) - 50)
-    yield source.direction(
-        "More than half of triples are faster than predicted", "mostly", excess, " points"
-    )
+    faster = path_costs(result, 1).mean(axis=1) < matrix[a, x] + matrix[x, b]
+    excess = over_sources(lambda triples: 100 * faster[triples].mean() - 50)
+    statement = "More than half of triples are faster than predicted"
+    yield source.direction(statement, "mostly", excess, " points")
 
 
 def _long_paths(folder: Path, source: Source) -> Iterator[Claim]:
     savings = pattern_experiments.savings(_read(folder, "long-paths"))
     for (statement, saved), published in zip(
-        savings.items(), ("in 9 of 10", "fastest"), strict=True
+        savings.items(), ("in 9 of 10", "fastest", "fastest"), strict=True
     ):
         yield source.direction(statement, published, mean_interval(saved), " generations")
     faster = next(iter(savings.values())) > 0
@@ -104,14 +104,11 @@ def _ladder(folder: Path, source: Source) -> Iterator[Claim]:
     def trimmed(times: Any) -> Interval:
         return bootstrap(lambda runs: slope(trimmed_mean(times[:, runs])), times.shape[1])
 
-    yield source.beside("Predicted slope along the ladder", 22.49, trimmed(predicted))
+    foreseen = trimmed(predicted)
+    yield source.beside("Predicted slope along the ladder", 22.49, foreseen)
     yield source.beside("Measured slope", -1.66, trimmed(measured))
-    yield source.direction(
-        "The matrix predicts a rise", "by 22.49", mean_interval(slope(predicted)), " a step"
-    )
-    yield source.direction(
-        "The measured times fall", "by 1.66", mean_interval(-slope(measured)), " a step"
-    )
+    statement = "The measured times fall" + " (but ours are predicted to)" * int(foreseen.mean <= 0)
+    yield source.direction(statement, "by 1.66", mean_interval(-slope(measured)), " a step")
 
 
 def _early_estimate(folder: Path, source: Source) -> Iterator[Claim]:
@@ -131,11 +128,12 @@ def _early_estimate(folder: Path, source: Source) -> Iterator[Claim]:
 def _first_pattern(folder: Path, source: Source) -> Iterator[Claim]:
     result = _read(folder, "transitions-tissue.h5")
     matches, names = result["matches"], result.labels("source")
-    gains = _apart(matches - result["native"][None])
-    for sign, verb in ((1, "helps"), (-1, "harms")):
-        chosen = np.argsort(-sign * gains[:, ::2].mean(axis=1), kind="stable")[:CHOSEN]
-        effect = mean_interval(sign * gains[chosen, 1::2].mean(axis=0))
-        statement = f"A first tissue pattern {verb} in some pairs{_HELD_OUT}"
+    alone = {"as long": result["native"], "twice as long": np.einsum("bbr->br", matches)}
+    for (length, control), (sign, verb) in product(alone.items(), ((1, "helps"), (-1, "harms"))):
+        gains = sign * _apart(matches - control[None])
+        chosen = np.argsort(-gains[:, ::2].mean(axis=1), kind="stable")[:CHOSEN]
+        effect = mean_interval(gains[chosen, 1::2].mean(axis=0))
+        statement = f"A first pattern {verb} some tissues, against B alone for {length}{_HELD_OUT}"
         yield source.direction(statement, "yes", effect, " matches")
     ours = mean_interval(matches[names.index("14"), names.index("7")])
     yield source.beside("Matches on pattern 7 after pattern 14", 15.92, ours)

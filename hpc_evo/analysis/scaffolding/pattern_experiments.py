@@ -22,7 +22,9 @@ def _reached(result: Result) -> str:
 
 
 def predicted_and_measured(result: Result) -> tuple[NDArray[Any], NDArray[Any]]:
-    return result["predicted"][:, 1:].sum(axis=1), trimmed_mean(path_costs(result, 1))
+    """As in the paper's figure. Each step is trimmed by itself, on both sides alike."""
+    measured = trimmed_mean(result["generations"][:, 1:])
+    return result["predicted"][:, 1:].sum(axis=1), measured.sum(axis=1)
 
 
 def savings(result: Result) -> dict[str, NDArray[Any]]:
@@ -31,6 +33,7 @@ def savings(result: Result) -> dict[str, NDArray[Any]]:
     direct, scaffold, interpolation = (means[roles == role] for role in _LONG_ROLES)
     return {
         "Long paths beat direct": direct - scaffold,
+        "Interpolation beats direct": direct - interpolation,
         "Interpolation beats the long paths": scaffold - interpolation,
     }
 
@@ -48,7 +51,7 @@ def validation(result: Result) -> Iterator[Exhibit]:
     axes.axline((0, 0), slope=1, c=style.BLACK, ls="--", lw=1)
     axes.set(
         xlabel="predicted: t(A,X) + t(X,B)",
-        ylabel="measured: generations on X and B (trimmed mean)",
+        ylabel="measured: generations on X and B (trimmed means)",
     )
     axes.set_title(_reached(result), wrap=True)
     correlation = np.corrcoef(predicted, measured)[0, 1] if len(measured) > 1 else np.nan

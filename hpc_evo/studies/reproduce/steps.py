@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from hpc_evo.evolution.streams import derived_seed
 from hpc_evo.settings.mapped import DIRECT, UNTRAINED
+from hpc_evo.settings.reproduction import repeat_folders
 
-REPEATS = {"demo": 1, "paper": 5}  # harvests and trainings; a verdict on a method needs five
 #: What the demo changes. At full scale every setting is at its default.
 DEMO: dict[str, dict[str, Any]] = {
     "harvest": {"populations": 6000, "generations": 1000, "mutation": 0.33, "mutation_rate": 0.01},
@@ -35,6 +35,10 @@ class Step(NamedTuple):
     values: dict[str, Any]
     needs: tuple[Path, ...] = ()
     phase: str = "report"
+
+    @property
+    def file(self) -> Path:
+        return self.out / "validation.h5" if self.study == "scaffolds" else self.out
 
 
 def _automap(folder: Path) -> Iterator[Step]:
@@ -69,8 +73,8 @@ def _scaffolding(folder: Path) -> Iterator[Step]:
 def steps(folder: Path, scale: str, seed: int) -> Iterator[Step]:
     seeded = [
         (step, derived_seed(seed, "repeat", number))
-        for number in range(1, REPEATS[scale] + 1)
-        for step in _automap(folder / "automap" / f"repeat-{number}")
+        for number, repeat in enumerate(repeat_folders(folder, scale), 1)
+        for step in _automap(repeat)
     ]
     seeded += [(step, seed) for step in _scaffolding(folder / "scaffolding")]
     # With the matrix's seed, these runs would be the first generations of those that judge them.

@@ -29,10 +29,14 @@ def run(given: ReproduceSettings, job: Job) -> Path | None:
     )
     if job.overwrite or not all(_is_finished(s.out) for s in every if s.study == "train"):
         require_torch()  # now, and not after the harvests
+    if job.check_only:
+        raise DryRunEnded
     if not job.dry_run and (job.overwrite or not index.exists()):
         with locked(index):
-            job.part(INDEX).clear_outdated()
+            if job.overwrite:
+                _clear(every, job)
             write_text(index, json.dumps(recorded, indent=1))
+        job = replace(job, overwrite=False)
     for number, step in enumerate(every, 1):
         if PHASES.index(step.phase) > PHASES.index(given.until):
             return None
@@ -47,8 +51,7 @@ def run(given: ReproduceSettings, job: Job) -> Path | None:
 def _recorded(given: ReproduceSettings, index: Path, job: Job) -> dict[str, Any]:
     seed = secrets.randbelow(2**32) if given.seed is None else given.seed
     if job.overwrite or not index.exists():
-        command = f"hpc-evo reproduce --scale {given.scale} --seed {seed}"
-        return {"scale": given.scale, "seed": seed, "command": command}
+        return {"scale": given.scale, "seed": seed}
     recorded = text.read_json(index, "index")
     for name in ("scale", "seed"):
         if getattr(given, name) not in (None, recorded[name]):
@@ -57,6 +60,18 @@ def _recorded(given: ReproduceSettings, index: Path, job: Job) -> dict[str, Any]
                 f" now {getattr(given, name)}. Choose another --out, or replace it with --overwrite"
             )
     return recorded
+
+
+def _clear(every: list[Step], job: Job) -> None:
+    """Also the steps' files that were remade by their own commands, and the outdated claims."""
+    found = {file: step.study for step in every if (file := step.file).exists()}
+    if foreign := [file for file, study in found.items() if Result(file).record.study != study]:
+        raise InputError(
+            f"{foreign[0]} holds another kind of run: move it, or choose another --out"
+        )
+    job.folder.clear(*found)
+    for name in ("report.html", "claims.csv", "claims.md"):
+        (job.out / "report" / name).unlink(missing_ok=True)
 
 
 def _is_finished(path: Path) -> bool:
@@ -72,10 +87,11 @@ def _network(given: ReproduceSettings, every: list[Step]) -> str:
 
 
 def _take(step: Step, job: Job) -> None:
-    if waiting := [path for path in step.needs if job.dry_run and not _is_finished(path)]:
+    waiting = [path for path in step.needs if job.overwrite or not _is_finished(path)]
+    if job.dry_run and waiting:
         print(f"{step.out}\n  can be estimated once {waiting[0].name} is finished")
         return
-    part = replace(job.part(step.out.relative_to(job.out).as_posix()), overwrite=False)
+    part = job.part(step.out.relative_to(job.out).as_posix())
     try:
         with suppress(DryRunEnded):
             run_settings(step.study, STUDIES[step.study].settings(**step.values), part)
