@@ -24,8 +24,8 @@ def startup() -> Iterator[Line]:
 
 def scaling() -> Iterator[Line]:
     command(TINY)
-    job = "transitions --replicates 4"
+    job = "transitions --replicates 2"
     one, threads, ranks = command(job), command(job, workers=2), command(job, ranks=2)
-    yield versus("400 transition tasks, 2 threads", threads.seconds, one.seconds, "1 thread")
-    yield versus("400 transition tasks, 2 ranks", ranks.seconds, one.seconds, "1 thread")
+    yield versus("200 transition tasks, 2 threads", threads.seconds, one.seconds, "1 thread")
+    yield versus("200 transition tasks, 2 ranks", ranks.seconds, one.seconds, "1 thread")
     yield Line("memory of the largest rank", f"{ranks.megabytes:.0f} MB")

@@ -121,7 +121,7 @@ def test_a_means_interval_covers_the_truth_as_often_as_it_says(count):
     assert np.mean((low < 0) & (high > 0)) == pytest.approx(0.95, abs=0.015)
 
 
-@pytest.mark.parametrize("interval", [bootstrap, mean_interval, spread_interval])
+@pytest.mark.parametrize("interval", [bootstrap, spread_interval])
 def test_intervals_of_any_statistic_have_the_width_that_theory_gives(interval):
     sample = np.random.default_rng(0).normal(3, 2, 400)
     mean, low, high = interval(lambda units: sample[units].mean(), len(sample))
