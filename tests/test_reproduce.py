@@ -53,6 +53,9 @@ def test_the_claims_cover_every_published_value(demo):
     assert verdicts["Novelty by step, direct"] == "reproduced"
     assert verdicts["Mean detour ratio"] == "not comparable"
     assert "Held-out accuracy (compact network)" in verdicts
+    drawn = list((demo / "report/figures").rglob("*.png"))
+    assert all(png.with_suffix(kind).exists() for png in drawn for kind in (".pdf", ".csv"))
+    assert len(drawn) > 30
     page = (demo / "report/report.html").read_text()
     assert page.count('class="notice"') == 1 and "This is the demo" in page
 

@@ -37,6 +37,12 @@ def grid_table(axes: Mapping[str, Any], **columns: Any) -> dict[str, Any]:
     }
 
 
+def cells_table(grids: Any, name: str, labels: Any) -> dict[str, Any]:
+    """A tidy table of [grid, row, column]."""
+    sides = range(grids.shape[1])
+    return grid_table({name: labels, "row": sides, "column": sides}, cell=grids)
+
+
 def stacked(tables: Sequence[Table]) -> dict[str, Any]:
     return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 

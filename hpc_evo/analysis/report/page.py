@@ -26,7 +26,7 @@ from hpc_evo.stats.intervals import Interval
 
 PAGE = "report.html"
 MOST_SECTIONS = 60
-LARGEST_EMBEDDED = 2**20  # of a table or PDF; a larger one is linked
+LARGEST_EMBEDDED = 4 * 2**20  # of a table or PDF; a larger one is linked
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),

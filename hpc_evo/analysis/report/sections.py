@@ -23,6 +23,11 @@ _BY_STUDY: dict[str, Callable[[Path], Iterable[Exhibit]]] = {
     "signature": signature.exhibits,
     "compare": compare.exhibits,
 }
+# Of parts, by how their names begin: as the papers have them
+_ORDER = (
+    *("harvest", "denoiser", "bottleneck", "signature", "compare"),
+    *("transitions", "validation", "long-paths", "ladder", "transitions-tissue", ""),
+)
 
 
 class Section(NamedTuple):
@@ -55,11 +60,9 @@ def _holds_scaffolds(folder: Path) -> bool:
 
 
 def _of_children(folder: Path, left_out: tuple[str, ...] = ()) -> Iterator[Section]:
-    """In the order in which they are made."""
-    order = ("harvest", "denoiser", "bottleneck", "signature", "compare", "transitions")
-
     def place(child: Path) -> tuple[int, str]:
-        return [*map(child.name.startswith, order), True].index(True), child.stem
+        stage = max((name for name in _ORDER if child.name.startswith(name)), key=len)
+        return _ORDER.index(stage), child.stem
 
     for child in sorted(folder.glob("*"), key=place):
         has_results = result_files(child) if child.is_dir() else child.suffix == ".h5"

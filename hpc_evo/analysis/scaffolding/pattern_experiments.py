@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from hpc_evo.analysis import style
 from hpc_evo.analysis.claim import direction_verdict
-from hpc_evo.analysis.exhibit import Exhibit
+from hpc_evo.analysis.exhibit import Exhibit, cells_table
 from hpc_evo.results.outcomes import path_costs
 from hpc_evo.results.reader import Result
 from hpc_evo.stats.detours import trimmed_mean
@@ -99,7 +99,9 @@ def long_paths(result: Result) -> Iterator[Exhibit]:
     colours = style.cell_colours(result.settings)
     style.draw_grids(axes, result["patterns"][shown], captions, colours, rows[0].size)
     axes.set_title("each row: the path that was found, then the interpolation")
-    yield Exhibit("fig8-patterns", "The patterns along those paths.", figure)
+    used = np.unique(shown[shown >= 0])
+    cells = cells_table(result["patterns"][used], "pattern", result["pattern"][used])
+    yield Exhibit("fig8-patterns", "The patterns along those paths.", figure, cells)
 
 
 def ladder(result: Result) -> Iterator[Exhibit]:

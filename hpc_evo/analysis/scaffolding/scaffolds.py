@@ -27,10 +27,10 @@ def exhibits(path: Path) -> Iterator[Exhibit]:
     result = Result(path / "validation.h5" if path.is_dir() else path).require("scaffolds")
     if "role" not in result:
         raise InputError(f"{path} is one round of a race: give its folder")
-    if "direct" in result.labels("role"):
-        yield gains(result)
     if draw := _FIGURES.get(result.settings["experiment"]):
         yield from draw(result)
+    if "direct" in result.labels("role"):
+        yield gains(result)
 
 
 def gains(result: Result) -> Exhibit:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hpc_evo.analysis import style
-from hpc_evo.analysis.exhibit import Exhibit, grid_table
+from hpc_evo.analysis.exhibit import Exhibit, cells_table, grid_table
 from hpc_evo.results.outcomes import outcome_label, outcome_name
 from hpc_evo.results.reader import Result
 from hpc_evo.stats.intervals import mean_interval
@@ -83,4 +83,6 @@ def development(result: Result, scores: Any, targets: Any, titles: list[str]) ->
     caption = "Each row is a champion's development, with its target on the right."
     if result.settings["gates"] != "deterministic":
         caption += " Its gates draw anew, so this is not the very tissue that was scored."
-    return Exhibit("development", caption, figure)
+    moments = [*(f"step {step}" for step in steps), "target"]
+    frames = [f"{titles[row]}: {moment}" for row in shown for moment in moments]
+    return Exhibit("development", caption, figure, cells_table(np.array(grids), "frame", frames))

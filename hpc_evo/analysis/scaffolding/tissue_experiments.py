@@ -7,7 +7,7 @@ import numpy as np
 
 from hpc_evo.analysis import style
 from hpc_evo.analysis.claim import direction_verdict
-from hpc_evo.analysis.exhibit import Exhibit
+from hpc_evo.analysis.exhibit import Exhibit, from_rows
 from hpc_evo.results.outcomes import at_last_stage
 from hpc_evo.results.reader import Result
 from hpc_evo.stats.intervals import Interval, mean_interval
@@ -96,9 +96,13 @@ def _examples(pairs: list[Pair]) -> Exhibit:
     figure.suptitle(
         "final matches by way of each scaffold: blue is above direct, orange is not", size="medium"
     )
-    return Exhibit(
-        "fig11-examples", "The pairs that scaffolds helped most, typically and least.", figure
-    )
+    rows = [
+        {"pair": pair.title, "via": via, "scaffolded": score, "direct": pair.direct}
+        for pair in shown
+        for via, score in zip(pair.vias, pair.scaffolds, strict=True)
+    ]
+    caption = "The pairs that scaffolds helped most, typically and least."
+    return Exhibit("fig11-examples", caption, figure, from_rows(rows))
 
 
 def _comparison(name: str, pairs: list[Pair]) -> Exhibit:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpc_evo.analysis import style
-from hpc_evo.analysis.exhibit import Exhibit, grid_table
+from hpc_evo.analysis.exhibit import Exhibit, cells_table, grid_table
 from hpc_evo.analysis.scaffolding import tissue
 from hpc_evo.errors import InputError
 from hpc_evo.results.outcomes import is_timed
@@ -49,7 +49,8 @@ def gallery(result: Result) -> Exhibit:
     figure, axes = style.new_figure(size=(0.75 * columns + 0.3, 0.97 * rows + 0.2))
     colours = style.cell_colours(result.settings)
     style.draw_grids(axes, grids, names[:GALLERY_LIMIT], colours, columns)
-    return Exhibit("patterns", f"{len(grids)} of the {len(names)} target patterns.", figure)
+    table = cells_table(grids, "pattern", names[:GALLERY_LIMIT])
+    return Exhibit("patterns", f"{len(grids)} of the {len(names)} target patterns.", figure, table)
 
 
 def matrix(

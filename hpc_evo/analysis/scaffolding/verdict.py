@@ -72,7 +72,7 @@ def _table(rows: list[Row], timed: bool) -> Iterator[str]:
             line += f"  only {row['reached']:.1%} reached it"
         yield line
     if len(rows) > _SHOWN_ROWS:
-        yield f"  and {len(rows) - _SHOWN_ROWS:,} more, which analysis/scaffolds.py writes as CSV"
+        yield f"  and {len(rows) - _SHOWN_ROWS:,} more, which the report has as CSV"
 
 
 def _verdict(result: Result, rows: list[Row]) -> Iterator[str]:
@@ -127,7 +127,5 @@ def findings(result: Result) -> str:
     )
     lines = [heading, *_table(rows, timed), *_verdict(result, rows)]
     if result.settings["experiment"] != "search":
-        lines.append(
-            "That judges each path alone; analysis/scaffolds.py pools them, as the paper does."
-        )
+        lines.append("That judges each path alone; the figure of `hpc-evo report` pools them.")
     return "\n".join(lines)
