@@ -76,7 +76,9 @@ class Training:
             trainer.take_step()
             trainer.training_loss()
             times.append(time.monotonic())
-        seconds = float(np.median(np.diff(times))) * trainer.steps if trainer.steps else 0
+        # A mean, since some steps draw the examples for many; the first few warm up.
+        warm = np.diff(times[4:] if len(times) > 5 else times)
+        seconds = float(warm.mean()) * trainer.steps if trainer.steps else 0
         size = 2 * sum(array.nbytes for array in self.untrained.values())
         size += sum(array.nbytes for array in self.harvest.inputs().values())
         return (
