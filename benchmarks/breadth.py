@@ -43,13 +43,13 @@ SIZES = {
     "tables": ("harvest --problem table", "--populations 2", "", "--populations 2500"),
     "map": ("train --data {words} --epochs 0", "", "", ""),
     "walks": (
-        "signature --data {words} --maps direct {trained}",
+        "signature --data {words} --maps {trained}",
         "--parents 2 --walks 2",
         "",
         "--parents 2500",
     ),
     "runs": (
-        "compare --maps direct {trained}",
+        "compare --maps {trained}",
         "--replicates 2 --generations 5",
         "",
         "--replicates 200",

@@ -1,6 +1,9 @@
 """What the master costs, and how busy it keeps many ranks.
 
-python benchmarks/scale.py RESULT ...   replays those files' task times on 256 sleeping ranks
+python benchmarks/scale.py RESULT ...   replays those files' task times for 256 ranks
+
+The replay's workers are sleeping threads under the real dispatcher, and each batch waits its turn
+for as long as `master` measures. So many real ranks would poll, and need as many cores.
 """
 
 import contextlib
@@ -15,7 +18,7 @@ from harness import Line, Timed, fresh_name, launched, short, timed_process
 from hpc_evo.farm.batching import BATCHES_PER_SECOND, ENDGAME_BATCHES_PER_SECOND
 from hpc_evo.results.reader import Result
 
-RANKS = 256
+RANKS, BATCH_COST = 256, 400e-6
 
 
 def sleepers(options: str, ranks: int = 0) -> tuple[Timed, list[dict]]:
@@ -52,7 +55,8 @@ def tiny_tasks() -> Iterator[Line]:
 if __name__ == "__main__":
     files = [Path(name).absolute() for name in sys.argv[1:]]
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        _, meters = sleepers(f"--like {' '.join(map(str, files))}", RANKS)
+        like = " ".join(map(str, files))
+        _, meters = sleepers(f"--workers {RANKS - 1} --relay {BATCH_COST} --like {like}")
     for file, meter in zip(files, meters, strict=True):
         work, wall = Result(file)["provenance/task_seconds"].sum(dtype=float), meter["run"][1]
         print(

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 import time
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from hpc_evo.cli.main import main
-from hpc_evo.farm import dispatch
+from hpc_evo.farm import crews, dispatch
 from hpc_evo.farm.stage import Stage
 from hpc_evo.results.layout import Dataset, Layout
 from hpc_evo.results.reader import Result
@@ -24,6 +25,9 @@ class SleeperSettings(Settings):
     tasks: int = setting(1000, "How many.")
     seconds: float = setting(0.0, "That each sleeps.")
     width: int = setting(1, "Numbers in each result.")
+    relay: float = setting(
+        0.0, "Seconds that each batch first waits its turn for, as for a master."
+    )
     like: tuple[str, ...] = setting((), "Sleep as long as the tasks of each of these files took.")
 
 
@@ -60,9 +64,22 @@ def _metered(meter: dict[str, float], name: str) -> None:
     setattr(dispatch.Dispatcher, name, call)
 
 
+def _relayed(seconds: float) -> None:
+    turn, run_batch = threading.Lock(), crews.run_batch
+
+    def call(*arguments):
+        with turn:
+            time.sleep(seconds)
+        return run_batch(*arguments)
+
+    crews.run_batch = call
+
+
 def run(settings: SleeperSettings, job) -> None:
     """Prints the master's meters for each stage, as a line of JSON."""
     meter: dict = {}
+    if settings.relay:
+        _relayed(settings.relay)
     for name in ("run", "_receive", "_commit"):
         _metered(meter, name)
     if job.ranks:  # so that every rank has started before the clock does

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 BATCH_SECONDS = 0.25
 BATCHES_PER_SECOND = 400  # well inside what the master can take
-ENDGAME_BATCHES_PER_SECOND = 2000  # while batches shrink
+ENDGAME_BATCHES_PER_SECOND = 1000  # while batches shrink
 BATCH_BYTES = 8 * 2**20
 ROUND_BYTES = 2**28  # a batch from each worker: the master may have to hold them all
 
@@ -24,12 +24,20 @@ class Backlog:
         self.largest = max(1, min(BATCH_BYTES, ROUND_BYTES // workers) // (task_bytes + 64))
         self.timed_tasks, self.timed_seconds = 0.0, 0.0
 
+    @property
+    def is_long(self) -> bool:
+        """Whether each worker is known to have several batches ahead of it."""
+        if not self.timed_tasks:
+            return False
+        each = self.remaining / self.workers
+        return each > 4 and each * self.timed_seconds / self.timed_tasks > 2 * self.batch_seconds
+
     def take(self) -> range:
         """Enough tasks for a batch's time, by measurement; fewer near the end, to finish level."""
         size = 1
         if self.timed_seconds:
             rate = self.timed_tasks / self.timed_seconds
-            share = max(self.remaining // (3 * self.workers), int(self.shortest_seconds * rate))
+            share = max(self.remaining // (2 * self.workers), int(self.shortest_seconds * rate))
             size = max(1, min(math.ceil(self.batch_seconds * rate), self.largest, share))
         run = self.runs.popleft()
         self.remaining -= len(run)

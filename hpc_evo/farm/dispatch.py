@@ -74,8 +74,8 @@ class Dispatcher:
         patience, deadline = 4 * self.backlog.batch_seconds, stopping.deadline()
         for crew in self.crews:
             # A queued batch keeps its worker busy during a commit, but near the end it would wait
-            # while others stand idle.
-            depth = 2 if self.backlog.remaining > 4 * self.workers else 1
+            # while others stand idle, and before any timing it would be a single task.
+            depth = 2 if self.backlog.is_long else 1
             while self.backlog.remaining and crew.in_flight < depth * crew.size:
                 tasks = self.backlog.take()
                 future = crew.submit(Batch(tasks, patience, deadline, self.checkpoints))
