@@ -29,12 +29,12 @@ def whole(tmp_path_factory):
     return path
 
 
-def with_mounts(script, **env):
-    """Runs a shell script that may mount, unseen by other processes."""
-    unshare = ["unshare", "--map-root-user", "--mount"]
-    if subprocess.run(shlex.join([*unshare, "true"]), shell=True, capture_output=True).returncode:
-        pytest.skip("needs a mount namespace")
-    words = [*unshare, "bash", "-ec", script]
+def with_mounts(mounts, script, **env):
+    """Runs a shell script after mounts that no other process sees."""
+    shell = "unshare --map-root-user --mount bash -ec"
+    if subprocess.run(f"{shell} {shlex.quote(mounts)}", shell=True).returncode:
+        pytest.skip("needs the right to mount in a namespace")
+    words = [*shell.split(), mounts + script]
     return subprocess.run(words, capture_output=True, text=True, timeout=240, env=os.environ | env)
 
 
@@ -63,8 +63,8 @@ def test_a_disk_that_fills_during_the_run_keeps_what_was_committed(whole):
 def test_a_really_full_disk_is_refused_and_a_full_cache_does_no_harm(whole):
     here, elsewhere = (shlex.join(command(f"{SMALL} --out {out}")) for out in ("disk/a.h5", "b.h5"))
     finished = with_mounts(
-        "mkdir disk; mount -t tmpfs -o size=16k none disk;"
-        f" {here} || echo $?; {elsewhere}; ls -A disk/cache",
+        "mkdir -p disk; mount -t tmpfs -o size=16k none disk;",
+        f"{here} || echo $?; {elsewhere}; ls -A disk/cache",
         HPC_EVO_CACHE="disk/cache",
     )
     assert (finished.returncode, finished.stdout) == (0, "2\n"), finished.stderr
@@ -79,7 +79,8 @@ def test_a_read_only_install_and_home(whole):
     lines = [shlex.join(command(line)) for line in (f"{SMALL} --out a.h5", "report a.h5")]
     home = str(Path("home").absolute())
     finished = with_mounts(
-        f"{mounts} ! touch home/x || exit 9; {'; '.join(lines)}",
+        mounts,
+        f"! touch home/x || exit 9; {'; '.join(lines)}",
         HOME=home,
         XDG_CACHE_HOME="",
         HPC_EVO_CACHE="",

@@ -3,6 +3,7 @@
 import base64
 import csv
 import os
+import signal
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -71,7 +72,7 @@ def test_an_own_problems_name_and_symbols_stay_text():
 
 def test_unfinished_and_foreign_files_are_named_and_the_rest_is_reported():
     api.harvest(problem="table", populations=2, out="results/validation.h5")
-    run("harvest --time-limit 2", status=75)
+    run("tests/faulty.py committing 1 harvest", status=-signal.SIGKILL)
     Path("results/notes.h5").write_text("my thesis")
     page = api.report("results").read_text()
     assert "harvest.h5 is unfinished (" in page and "notes.h5 is not an hpc_evo result" in page
