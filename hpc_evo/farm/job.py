@@ -36,6 +36,10 @@ _MASTER_BYTES_PER_TASK = 12  # the mask of finished tasks, and the labels of a l
 _BUSY_MASTER, _BUSY_MASTER_IN_PYTHON = 63, 15
 
 
+def new_seed() -> int:
+    return secrets.randbelow(2**32)
+
+
 class DryRunEnded(Exception):
     """The first unfinished stage has been estimated; later ones would depend on its results."""
 
@@ -71,7 +75,7 @@ class Job:
             if not self.overwrite:
                 old = next(self.folder.parts(self.out)) if self.out.is_dir() else Result(self.out)
                 return replace(settings, seed=old.settings["seed"])
-        return replace(settings, seed=secrets.randbelow(2**32))
+        return replace(settings, seed=new_seed())
 
     def attributes(self, seed: int) -> dict[str, str]:
         """How the file came about: the command that remakes it, and its place in a folder."""
@@ -112,14 +116,11 @@ class Job:
         if self.dry_run or self.check_only:
             raise DryRunEnded
 
-    def clear_outdated(self) -> None:
-        if self.overwrite and self.is_part:
-            self.folder.clear()
-
     @contextmanager
     def claimed(self, record: Record, settings: Settings) -> Iterator[Result | None]:
         """Be the file's only writer, and get what it holds by now."""
-        self.clear_outdated()
+        if self.overwrite and self.is_part:
+            self.folder.clear()
         with locked(self.out):
             yield self.resumable(record, settings)
 

@@ -101,9 +101,10 @@ class GeneticProblem:
         if self.own_mutation:
             return breeding.set_aside
         if isinstance(genome, Categories):
-            everywhere = operators.mutation_rate == 1
-            hits = poisson_table(hit_rate(operators.mutation_rate) * genome.length)
-            hits = alias_table([1], genome.length) if everywhere else hits
+            if everywhere := operators.mutation_rate == 1:
+                hits = alias_table([1], genome.length)
+            else:
+                hits = poisson_table(hit_rate(operators.mutation_rate) * genome.length)
             self.how = Redraws(hits, alias_table(genome.weights), everywhere)
             self.most_hits *= int(hits[:, 1].max())
             return breeding.redraw

@@ -15,6 +15,11 @@ def trimmed_mean(times: NDArray[Any]) -> Floats:
     return np.sort(times, axis=-1)[..., : count - count // 20].mean(axis=-1)
 
 
+def different_pairs(count: int) -> NDArray[np.bool_]:
+    """[source, target]: all but the diagonal."""
+    return ~np.eye(count, dtype=bool)
+
+
 def detour_ratios(times: Floats, source: int) -> Floats:
     """[X, B]: (t(A,X) + t(X,B)) / t(A,B); NaN unless all three differ and t(A,B) is above 0."""
     direct = np.where(times[source] > 0, times[source], np.nan)

@@ -71,11 +71,11 @@ def _of_children(folder: Path, left_out: tuple[str, ...] = ()) -> Iterator[Secti
 
 
 def _of_reproduction(folder: Path) -> Iterator[Section]:
-    maps = folder / "automap"
-    if (count := len(repeats.repeats_in(folder))) > 1:
+    maps, made = folder / "automap", repeats.repeats_in(folder)
+    if (count := len(made)) > 1:
         remark = f"Pooled over {count} harvests and trainings. The first of them follows in full."
         yield Section(maps, partial(repeats.exhibits, maps), remark)
-    yield from _of_children(maps / "repeat-1")
+    yield from _of_children(made[0])
     yield from _of_children(folder / "scaffolding")
 
 

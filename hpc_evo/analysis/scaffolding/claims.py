@@ -18,7 +18,7 @@ from hpc_evo.analysis.claim import Claim, Source
 from hpc_evo.analysis.scaffolding import pattern_experiments, tissue_experiments
 from hpc_evo.results.outcomes import mean_outcomes, path_costs
 from hpc_evo.results.reader import Result
-from hpc_evo.stats.detours import detour_ratios, summarise_ratios, trimmed_mean
+from hpc_evo.stats.detours import detour_ratios, different_pairs, summarise_ratios, trimmed_mean
 from hpc_evo.stats.intervals import Interval, bootstrap, mean_interval, spread_interval
 
 CHOSEN = 10
@@ -31,7 +31,7 @@ def _read(folder: Path, name: str) -> Result:
 
 def _apart(matrix: Any) -> Any:
     """[pair, ...] without the diagonal."""
-    return matrix[~np.eye(len(matrix), dtype=bool)]
+    return matrix[different_pairs(len(matrix))]
 
 
 def _second_pattern(folder: Path, source: Source) -> Iterator[Claim]:

@@ -12,6 +12,7 @@ from hpc_evo.analysis.exhibit import Exhibit, grid_table
 from hpc_evo.errors import InputError
 from hpc_evo.results.outcomes import effort, mean_outcomes
 from hpc_evo.results.reader import Result
+from hpc_evo.stats.detours import different_pairs
 
 _FREE = ("seed", "replicates", "patterns", "horizon", "record_every")
 
@@ -19,7 +20,7 @@ _FREE = ("seed", "replicates", "patterns", "horizon", "record_every")
 def alone_or_beside(short: Result) -> Iterator[Exhibit]:
     """The estimated matrix, and its test if full runs of the same model lie in its folder."""
     times, names = mean_outcomes(short.require()), short.labels("source")
-    pairs, horizon = ~np.eye(len(times), dtype=bool), short.settings["horizon"]
+    pairs, horizon = different_pairs(len(times)), short.settings["horizon"]
     title = f"extrapolated from the first {horizon:,} generations"
     table = grid_table({"source": names, "target": names}, estimated=times)
     yield Exhibit(
@@ -42,7 +43,7 @@ def exhibits(short_path: Path, full_path: Path) -> Iterator[Exhibit]:
     if differences := full.record.differences(short.record, _FREE):
         raise InputError(f"{full_path} is of another model: {'; '.join(differences)}")
     truth, names = mean_outcomes(full), full.labels("source")
-    pairs, last = ~np.eye(len(truth), dtype=bool), short["trajectory"][..., -1]
+    pairs, last = different_pairs(len(truth)), short["trajectory"][..., -1]
     estimates = {
         "power law": mean_outcomes(short),
         "matches still missing": np.where(last < 0, 0, short.settings["threshold"] - last).mean(

@@ -9,6 +9,7 @@ from hpc_evo.analysis import style
 from hpc_evo.analysis.exhibit import Exhibit, cells_table, grid_table
 from hpc_evo.results.outcomes import outcome_label, outcome_name
 from hpc_evo.results.reader import Result
+from hpc_evo.stats.detours import different_pairs
 from hpc_evo.stats.intervals import mean_interval
 
 FRAMES = 9
@@ -24,7 +25,7 @@ def transitions(result: Result) -> Iterator[Exhibit]:
     )
     unit = "updates" if "updates" in result.settings else "generations"
     updates = result.settings.get("updates") or result.settings["max_generations"]
-    pairs, native = ~np.eye(len(names), dtype=bool), result["native"]
+    pairs, native = different_pairs(len(names)), result["native"]
     interval = mean_interval(matches)
     table = grid_table(
         {"source": names, "target": names},

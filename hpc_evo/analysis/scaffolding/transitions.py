@@ -14,7 +14,7 @@ from hpc_evo.errors import InputError
 from hpc_evo.results.outcomes import is_timed
 from hpc_evo.results.reader import Result
 from hpc_evo.settings.targets import MODELS, REGULAR_PATTERNS
-from hpc_evo.stats.detours import RatioSummary, summarise_ratios, trimmed_mean
+from hpc_evo.stats.detours import RatioSummary, different_pairs, summarise_ratios, trimmed_mean
 from hpc_evo.stats.intervals import mean_interval
 
 GALLERY_LIMIT = 400
@@ -31,7 +31,7 @@ def exhibits(path: Path) -> Iterator[Exhibit]:
         raise InputError(f"{path} holds runs that were cut short: see analysis/early_estimate.py")
     generations, reached = result["generations"], result["reached"]
     times = trimmed_mean(generations)
-    pairs = ~np.eye(len(times), dtype=bool)
+    pairs = different_pairs(len(times))
     note = style.reached_note(reached[pairs])
     yield matrix(result, generations, reached, times, note)
     yield first_and_second(result, times, note)
@@ -56,7 +56,7 @@ def gallery(result: Result) -> Exhibit:
 def matrix(
     result: Result, generations: NDArray[Any], reached: NDArray[Any], times: NDArray[Any], note: str
 ) -> Exhibit:
-    names, pairs = result.labels("source"), ~np.eye(len(times), dtype=bool)
+    names, pairs = result.labels("source"), different_pairs(len(times))
     interval = mean_interval(generations)
     table = grid_table(
         {"source": names, "target": names},
@@ -78,7 +78,7 @@ def matrix(
 
 def first_and_second(result: Result, times: NDArray[Any], note: str) -> Exhibit:
     names, native = result.labels("source"), trimmed_mean(result["native"])
-    pairs = ~np.eye(len(times), dtype=bool).ravel()
+    pairs = different_pairs(len(times)).ravel()
     table = grid_table({"source": names, "target": names}, first=native[:, None], second=times)
     table = {name: column[pairs] for name, column in table.items()}
     figure, axes = style.new_figure(size=(5.4, 5.2))

@@ -1,7 +1,6 @@
 """Running the steps into one folder. Each is skipped if it is finished, and resumed if begun."""
 
 import json
-import secrets
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 from hpc_evo import stopping, text
 from hpc_evo.errors import InputError
-from hpc_evo.farm.job import DryRunEnded, Job
+from hpc_evo.farm.job import DryRunEnded, Job, new_seed
 from hpc_evo.maps.training.device import device_for, require_torch
 from hpc_evo.results.create import write_text
 from hpc_evo.results.lock import locked
@@ -49,7 +48,7 @@ def run(given: ReproduceSettings, job: Job) -> Path | None:
 
 
 def _recorded(given: ReproduceSettings, index: Path, job: Job) -> dict[str, Any]:
-    seed = secrets.randbelow(2**32) if given.seed is None else given.seed
+    seed = new_seed() if given.seed is None else given.seed
     if job.overwrite or not index.exists():
         return {"scale": given.scale, "seed": seed}
     recorded = text.read_json(index, "index")
